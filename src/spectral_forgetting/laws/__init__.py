@@ -1,0 +1,1 @@
+"""Task laws. Each delegates to `theory` and lists its own simulators."""

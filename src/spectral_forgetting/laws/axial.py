@@ -1,0 +1,123 @@
+"""Axial laws, of which both of the paper's families are cases.
+
+The target is the unit vector u. Each null space is span(√c·u + √s·v) ⊕ H, with s = 1 − c, v
+uniform in a reservoir orthogonal to u, and H uniform in the rest of the reservoir. Matrices are
+in coordinates where u is the first axis and the reservoir is the next L.
+"""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from spectral_forgetting.curve import Curve, Floats, Progress, checked_horizons
+from spectral_forgetting.laws.base import ExactLaw, random_direction, require_dense
+from spectral_forgetting.laws.finite import FiniteLaw, require_size
+from spectral_forgetting.laws.inputs import Seed, whole_number
+from spectral_forgetting.laws.sampled import SampledLaw
+from spectral_forgetting.simulation.blocks import Simulator
+from spectral_forgetting.simulation.literal import LiteralSimulator
+from spectral_forgetting.simulation.particles import ParticleSimulator
+from spectral_forgetting.simulation.reduced import AxialChain, Shape
+from spectral_forgetting.theory.axial import AxialTheory
+from spectral_forgetting.theory.spectrum import Spectrum
+
+MAX_DIMENSION = 10**9
+
+
+class AxialLaw(ExactLaw):
+    """A family gives the law of c, as moments and as draws, and draws whole tasks."""
+
+    reservoir: int
+
+    def __init__(self, dimension: int, rank: int) -> None:
+        self.dimension = whole_number("dimension", dimension, 2, MAX_DIMENSION)
+        self.rank = whole_number("rank", rank, 1, self.dimension - 1)
+
+    @abstractmethod
+    def _moment(self, i: int, j: int) -> Fraction:
+        """E[cⁱsʲ]."""
+
+    @abstractmethod
+    def _draw_angle(
+        self, shape: Shape, rng: np.random.Generator
+    ) -> tuple[Floats | float, Floats | float]:
+        """Draws of √c and √s."""
+
+    @abstractmethod
+    def _draw_task(self, rng: np.random.Generator) -> Floats:
+        """One task: r orthonormal rows."""
+
+    @property
+    def _theory(self) -> AxialTheory:
+        return AxialTheory(self.dimension, self.rank, self.reservoir, self._moment)
+
+    def visible_gap(self, *, progress: Progress | None = None) -> float:
+        return self._theory.gaps[1]
+
+    def forgetting(self, horizons: ArrayLike, *, progress: Progress | None = None) -> Curve:
+        checked = checked_horizons(horizons)
+        return Curve(checked, self._theory.log10_forgetting(checked), "exact: closed form")
+
+    def squared_error(self, horizons: ArrayLike, *, progress: Progress | None = None) -> Curve:
+        checked = checked_horizons(horizons)
+        return Curve(checked, self._theory.log10_squared_error(checked), "exact: closed form")
+
+    def spectrum(self, *, progress: Progress | None = None) -> Spectrum:
+        return self._theory.spectrum()
+
+    def sample(self, count: int, *, seed: Seed = 0) -> FiniteLaw:
+        """`count` drawn tasks, equally likely. Their rate is Appendix D's ρ̂, biased upward."""
+        require_size(whole_number("count", count, 1, 1_000_000) * self.rank, self.dimension)
+        return SampledLaw(self._draw_task, np.eye(1, self.dimension)[0]).sample(count, seed=seed)
+
+    def _sees_everything(self) -> bool:
+        return self._theory.gaps[0] > 0
+
+    def _log10_bound_scale(self, *, visible: bool) -> float:
+        hidden_target = visible and self._moment(0, 1) == 0
+        return -math.inf if hidden_target else -math.log10(self.rank) / 2
+
+    def _apply(self, matrix: Floats) -> Floats:
+        return self._theory.apply(matrix)
+
+    def _simulators(self, family_seed: int) -> Mapping[str, Callable[[], Simulator]]:
+        chain = AxialChain(
+            null_dimension=self.dimension - self.rank,
+            reservoir=self.reservoir,
+            draw_angle=self._draw_angle,
+            reservoir_weight=self._theory.reservoir_weight(),
+            log10_unit=-math.log10(self.rank),
+        )
+        return {
+            "reduced": lambda: ParticleSimulator(chain, resample=False),
+            "literal": lambda: self._literal_simulator(family_seed),
+            "resampled": lambda: ParticleSimulator(chain, resample=True),
+        }
+
+    def _literal_simulator(self, family_seed: int) -> Simulator:
+        """Algorithm 1 draws u from the family's seed; a reflection takes the first axis there."""
+        require_dense("the literal simulator", self.dimension, 'method="reduced"')
+        target = random_direction(self.dimension, np.random.default_rng(family_seed))
+        mirror = target - np.eye(1, self.dimension)[0]
+        mirror *= math.sqrt(2) / np.linalg.norm(mirror)
+
+        def draw(rng: np.random.Generator) -> tuple[Floats, Floats]:
+            task = self._draw_task(rng)
+            task -= np.outer(task @ mirror, mirror)
+            return task, task
+
+        return LiteralSimulator(lambda _: target, draw, log10_unit=-math.log10(self.rank))
+
+
+def orthonormalised(gaussian: Floats) -> Floats:
+    """Gram–Schmidt on Gaussian rows: QR with a positive diagonal, so that signs are uniform."""
+    rows, columns = gaussian.shape
+    if columns >= 2 * rows + 16:
+        # So wide a Gaussian matrix is well conditioned, and Cholesky gives the same Q faster.
+        return np.linalg.inv(np.linalg.cholesky(gaussian @ gaussian.T)) @ gaussian
+    q, r = np.linalg.qr(gaussian.T)
+    return (q * np.sign(r.diagonal())).T

@@ -1,0 +1,93 @@
+"""What every task law offers, and what a law with exact answers adds."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from spectral_forgetting.curve import Curve, Floats, Progress, checked_horizons
+from spectral_forgetting.laws.inputs import symmetric_matrix
+from spectral_forgetting.simulation.blocks import Simulator
+from spectral_forgetting.theory.bounds import exponential_bound
+from spectral_forgetting.theory.spectrum import Spectrum
+
+# Past this, one d × d matrix takes half a gigabyte.
+MAX_DENSE_DIMENSION = 8192
+
+
+class Law(ABC):
+    """A distribution of tasks that share one solution."""
+
+    dimension: int
+
+    @abstractmethod
+    def _simulators(self, family_seed: int) -> Mapping[str, Callable[[], Simulator]]:
+        """How to build each simulator, by method name, with the default first."""
+
+
+class ExactLaw(Law):
+    """A law whose operator S(A) = E[PAP] is known."""
+
+    @abstractmethod
+    def visible_gap(self, *, progress: Progress | None = None) -> float:
+        """1 − ρ on the span that the tasks see, accurate however small it is."""
+
+    @abstractmethod
+    def forgetting(self, horizons: ArrayLike, *, progress: Progress | None = None) -> Curve:
+        """F(k), the expected mean loss on the k tasks met so far (Theorem 3.1)."""
+
+    @abstractmethod
+    def squared_error(self, horizons: ArrayLike, *, progress: Progress | None = None) -> Curve:
+        """E‖wₖ − w*‖², including any part of w* that no task sees."""
+
+    @abstractmethod
+    def spectrum(self, *, progress: Progress | None = None) -> Spectrum:
+        """Levels, β, ρ, η, c_top and the top eigenspace (Theorems 3.2 and 4.1)."""
+
+    @abstractmethod
+    def _sees_everything(self) -> bool:
+        """Whether every direction is seen by some task."""
+
+    @abstractmethod
+    def _log10_bound_scale(self, *, visible: bool) -> float:
+        """log₁₀ ‖w*w*ᵀ‖_F·E‖C‖_F, for the target's visible part or for all of it."""
+
+    @abstractmethod
+    def _apply(self, matrix: Floats) -> Floats:
+        """S(A) for a checked A."""
+
+    def rate(self, *, progress: Progress | None = None) -> float:
+        """The paper's ρ = ‖S‖, which is 1 when no task sees some direction."""
+        return 1 - self.visible_gap(progress=progress) if self._sees_everything() else 1.0
+
+    def upper_bound(self, horizons: ArrayLike, *, visible: bool = False) -> Curve:
+        """Theorem 4.2. With `visible`, on the span that the tasks see, where it always decays."""
+        gap = self.visible_gap() if visible or self._sees_everything() else 0.0
+        scale = self._log10_bound_scale(visible=visible)
+        return exponential_bound(checked_horizons(horizons), gap, scale)
+
+    def apply(self, matrix: ArrayLike) -> Floats:
+        """S(A) = E[PAP] for a symmetric d × d matrix."""
+        return self._apply(symmetric_matrix(matrix, self.dimension))
+
+    def invisibility(self, matrix: ArrayLike) -> float:
+        """Proposition 4.3's score E‖PAP‖²/‖A‖², whose maximum over A is ρ."""
+        checked = symmetric_matrix(matrix, self.dimension)
+        if not checked.any():
+            raise ValueError("invisibility is undefined for the zero matrix")
+        checked /= np.abs(checked).max()
+        score = np.vdot(checked, self._apply(checked)) / np.vdot(checked, checked)
+        return float(np.clip(score, 0, 1))
+
+
+def random_direction(dimension: int, rng: np.random.Generator) -> Floats:
+    vector = rng.standard_normal(dimension)
+    return vector / np.linalg.norm(vector)
+
+
+def require_dense(what: str, dimension: int, instead: str) -> None:
+    if dimension > MAX_DENSE_DIMENSION:
+        raise ValueError(
+            f"{what} is limited to dimension {MAX_DENSE_DIMENSION}, got {dimension}; use {instead}"
+        )

@@ -1,0 +1,47 @@
+"""Monte Carlo estimates of a law's forgetting curve."""
+
+from collections.abc import Sequence
+
+from numpy.typing import ArrayLike
+
+from spectral_forgetting.curve import Estimate, Progress, checked_horizons, no_progress
+from spectral_forgetting.laws.base import Law
+from spectral_forgetting.laws.inputs import Seed, checked_seed, whole_number
+from spectral_forgetting.simulation.blocks import Simulator, block_sizes, combine, run_blocks
+
+MAX_TRAJECTORIES = 10_000_000
+
+
+def simulate(
+    law: Law,
+    horizons: ArrayLike,
+    trajectories: int = 400,
+    seed: Seed = 0,
+    method: str | None = None,
+    *,
+    progress: Progress | None = None,
+) -> Estimate:
+    """Estimate F(k) from sampled task sequences.
+
+    "literal" is Algorithm 1, and "reduced" draws the same distribution much faster; the default
+    is reduced where the law has it. Both take a plain mean, which is typically far too low at
+    long horizons. "resampled" is the one to use there, unless c_top = 0: then it follows a mode
+    that the loss cannot see, and can be too low with a small error bar.
+    """
+    checked, seeds = checked_horizons(horizons), checked_seed(seed)
+    trajectories = whole_number("trajectories", trajectories, 1, MAX_TRAJECTORIES)
+    method, simulator = choose_simulator(law, method, seeds)
+    sizes = block_sizes(method, trajectories)
+    samples = run_blocks(simulator, checked, seeds, sizes, 0, progress or no_progress)
+    return combine(method, checked, trajectories, samples)
+
+
+def choose_simulator(law: Law, method: str | None, seed: Sequence[int]) -> tuple[str, Simulator]:
+    offered = law._simulators(seed[0])
+    method = next(iter(offered)) if method is None else method
+    if method not in offered:
+        raise ValueError(
+            f"method must be {' or '.join(map(repr, offered))} for a {type(law).__name__}, "
+            f"got {method!r}"
+        )
+    return method, offered[method]()

@@ -1,0 +1,1 @@
+"""Monte Carlo estimates: arrays and callables in, numbers out."""

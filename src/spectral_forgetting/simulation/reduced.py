@@ -1,0 +1,95 @@
+"""Algorithm 1 for an axial law, at a cost per step that does not depend on the dimension.
+
+By symmetry the error is two numbers: a along u, and its length b in the reservoir. The old
+losses also need z, the cosine between the reservoir parts of the final error and of the error at
+step t, which is drawn backwards from the horizon. At each horizon f(k) has exactly the
+distribution of the literal simulator's. docs/derivations.md explains the symbols.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from spectral_forgetting.curve import Floats
+from spectral_forgetting.simulation.blocks import VANISHED
+
+Shape = tuple[int, int]
+
+
+@dataclass
+class AxialChain:
+    """`draw_angle` gives (√c, √s); h = a² + reservoir_weight·b²."""
+
+    null_dimension: int
+    reservoir: int
+    draw_angle: Callable[[Shape, np.random.Generator], tuple[Floats | float, Floats | float]]
+    reservoir_weight: float
+    log10_unit: float
+    fields: int = 7  # √c, √s, the old direction along v, H and the rest, and the new along v and H
+
+    def start(self, paths: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        return np.array([np.ones(paths), np.zeros(paths)]), np.ones(paths)
+
+    def draw(self, steps: int, paths: int, rng: np.random.Generator) -> Floats:
+        shape = (steps, paths)
+        records = np.empty((steps, self.fields, paths))
+        records[:, 0], records[:, 1] = self.draw_angle(shape, rng)
+        along = rng.standard_normal(shape)
+        kept = _chi_squared(self.null_dimension - 1, shape, rng)
+        lost = _chi_squared(self.reservoir - self.null_dimension, shape, rng)
+        total = along**2 + kept + lost
+        records[:, 2] = along / np.sqrt(total)
+        records[:, 3], records[:, 4] = np.sqrt(kept / total), np.sqrt(lost / total)
+        return records
+
+    def step(self, errors: Floats, record: Floats) -> Floats:
+        (a, b), cosine, sine = errors, record[0], record[1]
+        survivor = cosine * a + sine * record[2] * b
+        record[5], record[6] = sine * survivor, record[3] * b
+        squared_b = record[5] ** 2 + record[6] ** 2
+        a[:], b[:] = cosine * survivor, np.sqrt(squared_b)
+        return a * a + self.reservoir_weight * squared_b
+
+    def total_loss(
+        self, errors: Floats, past: Iterator[Floats], rng: np.random.Generator
+    ) -> Floats:
+        a, b = errors
+        z, total, scale = np.ones_like(a), np.zeros_like(a), np.zeros_like(a)
+        for records in past:
+            cosine, sine, along, kept, lost, new_along, new_kept = records[::-1].swapaxes(0, 1)
+            length = np.sqrt(new_along**2 + new_kept**2)
+            empty = length == 0
+            length += empty
+            cos_phi, sin_phi = new_along / length + empty, new_kept / length
+            x1, x2, visible = self._draw_direction(cosine.shape, rng)
+
+            # One step back, z becomes carried·z + mixed·√(1 − z²).
+            carried = along * cos_phi + kept * sin_phi
+            mixed = (kept * cos_phi - along * sin_phi) * x1 + lost * x2
+            zs, ws = np.empty_like(carried), np.empty_like(carried)
+            for t in range(len(records)):
+                zs[t], ws[t] = z, np.sqrt(np.abs(1 - z * z))
+                z = carried[t] * z + mixed[t] * ws[t]
+
+            on_v = cos_phi * zs - sin_phi * ws * x1
+            tilted = (cosine * b * on_v - sine * a) ** 2
+            total += tilted.sum(axis=0) + b * b * np.sum(ws * ws * visible, axis=0)
+            scale += np.sum(sine * sine, axis=0) * a * a
+        return np.where(total > VANISHED * scale, total, 0)
+
+    def _draw_direction(
+        self, shape: Shape, rng: np.random.Generator
+    ) -> tuple[Floats, Floats, Floats]:
+        """A uniform direction across the error: two coordinates, and the share the task sees."""
+        kept, lost = self.null_dimension - 1, self.reservoir - self.null_dimension
+        g1 = rng.standard_normal(shape) if kept else np.zeros(shape)
+        g2 = rng.standard_normal(shape) if lost else np.zeros(shape)
+        seen = g2**2 + _chi_squared(lost - 1, shape, rng)
+        total = g1**2 + seen + _chi_squared(kept - 1, shape, rng) if kept or lost else 1.0
+        length = np.sqrt(total)
+        return g1 / length, g2 / length, seen / total
+
+
+def _chi_squared(freedom: int, shape: Shape, rng: np.random.Generator) -> Floats:
+    return rng.chisquare(freedom, shape) if freedom > 0 else np.zeros(shape)

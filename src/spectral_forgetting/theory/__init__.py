@@ -1,0 +1,1 @@
+"""Exact results: arrays in, numbers out."""
