@@ -88,5 +88,7 @@ def symmetric_matrix(given: ArrayLike, dimension: int) -> Floats:
     if matrix.shape != (dimension, dimension):
         raise ValueError(f"matrix must be {dimension} × {dimension}, got shape {matrix.shape}")
     if np.abs(matrix - matrix.T).max() > 1e-6 * np.abs(matrix).max():
-        raise ValueError("matrix must be symmetric: S acts on symmetric matrices, so pass (A + Aᵀ)/2")
+        raise ValueError(
+            "matrix must be symmetric: S acts on symmetric matrices, so pass (A + Aᵀ)/2"
+        )
     return (matrix + matrix.T) / 2

@@ -1,0 +1,56 @@
+# Every target builds .venv from the pinned versions first, if it is missing or out of date.
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/ready
+
+.PHONY: figures test check reference lint format types report bench bench-coverage wheel-test pins
+
+figures: $(READY)
+	$(BIN)/python -m snakemake
+
+test: $(READY)
+	$(BIN)/python -m pytest --numprocesses auto
+
+check: $(READY)
+	$(BIN)/python scripts/check.py
+
+reference: $(READY)
+	$(BIN)/python scripts/renew_reference.py
+
+report: figures
+	$(BIN)/python -m snakemake --report report.html
+
+lint: $(READY)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/snakefmt --check Snakefile workflow examples
+	$(BIN)/lint-imports --no-cache
+
+format: $(READY)
+	$(BIN)/ruff check --select I --fix
+	$(BIN)/ruff format
+	$(BIN)/snakefmt Snakefile workflow examples
+
+types: $(READY)
+	$(BIN)/python -m mypy
+
+# ONLY="scaling rates" picks sections. MATRICES=folder also times the .mtx files there.
+bench: $(READY)
+	$(BIN)/python benchmarks/run.py $(ONLY) $(if $(MATRICES),--matrices "$(MATRICES)")
+
+bench-coverage: $(READY)
+	$(BIN)/python benchmarks/estimator_coverage.py
+
+wheel-test: $(READY)
+	bash .ci/try-wheel
+
+pins:
+	uv pip compile --universal --python-version 3.11 --extra dev --no-annotate \
+		--custom-compile-command "make pins" pyproject.toml --output-file requirements.txt
+
+$(READY): requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed: make PYTHON=python3.11 ...")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --requirement requirements.txt
+	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	touch $@

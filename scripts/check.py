@@ -1,0 +1,33 @@
+"""Rebuild the results from nothing, with the reference's own settings, and compare."""
+
+import argparse
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import yaml
+
+from spectral_forgetting.reproduction.check import compare, describe, stored_config
+from spectral_forgetting.reproduction.launch import WORKFLOW, snakemake_command
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("reference", nargs="?", type=Path, default=WORKFLOW / "results" / "reference")
+reference = parser.parse_args().reference
+
+with TemporaryDirectory() as name:
+    scratch = Path(name)
+    try:
+        (scratch / "config.yaml").write_text(yaml.safe_dump(stored_config(reference).model_dump()))
+        print(f"Rebuilding the results of {reference} in a scratch folder", flush=True)
+        run = subprocess.run(snakemake_command(scratch, []), capture_output=True, text=True)
+        if run.returncode:
+            sys.exit(f"{run.stderr[-4000:]}\nThe workflow failed, so nothing could be compared.")
+        rows = list(compare(reference, scratch / "results"))
+    except (OSError, ValueError) as error:
+        sys.exit(f"Cannot check: {error}. `make reference` writes new references.")
+
+print(describe(rows))
+if differing := [row.what for row in rows if row.failures]:
+    sys.exit(f"Not reproduced: {'; '.join(differing)}. If you meant that, run `make reference`.")
+print("Reproduced.")

@@ -1,0 +1,124 @@
+"""The look that all figures share, and saving them with the same bytes each time."""
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator, NullLocator
+from numpy.typing import ArrayLike
+
+from spectral_forgetting.curve import Floats
+from spectral_forgetting.files import replacing
+
+COLUMN_INCHES, PAGE_INCHES = 3.3, 7.0
+# Okabe and Ito's colour-blind safe colours, then Paul Tol's. Markers tell series apart as well.
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00"]
+COLOURS += ["#56B4E9", "#332288", "#882255", "#999933", "#555555"]
+MARKERS = "os^DPX<>ph*"
+GREY = "0.25"
+# An estimate whose effective sample size is below this is drawn hollow.
+FEW_PATHS = 10
+
+_STYLE: dict[str, Any] = {
+    "font.size": 8,
+    "axes.titlesize": 8,
+    "axes.titlelocation": "left",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.linewidth": 0.6,
+    "axes.formatter.useoffset": False,
+    "xtick.labelsize": 7,
+    "ytick.labelsize": 7,
+    "legend.fontsize": 7,
+    "legend.frameon": False,
+    "legend.columnspacing": 1.0,
+    "legend.handlelength": 1.6,
+    "legend.handletextpad": 0.5,
+    "legend.labelspacing": 0.3,
+    "lines.linewidth": 0.7,
+    "lines.markersize": 3.5,
+    "lines.markeredgewidth": 0.7,
+    "figure.constrained_layout.use": True,
+    "savefig.dpi": 300,
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "spectral-forgetting",
+}
+_NO_DATE: dict[str, Any] = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}
+
+
+def save(draw: Callable[[], Figure], paths: Iterable[Path]) -> None:
+    """Draw in our style, whatever the user's matplotlibrc says, and write each file whole."""
+    with matplotlib.style.context(["default", _STYLE]):
+        for path in paths:
+            with replacing(path) as draft:
+                draw().savefig(draft, metadata=_NO_DATE.get(path.suffix.lower()))
+
+
+def look(index: int) -> dict[str, Any]:
+    return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
+
+
+def key(label: str, **style: Any) -> Line2D:
+    """A legend entry: a marker if one is given, else a line."""
+    default = {"color": GREY, "linestyle": "none" if "marker" in style else "-"}
+    return Line2D([], [], label=label, **(default | style))
+
+
+def line(axes: Axes, x: ArrayLike, y: Floats, **style: Any) -> None:
+    """A line, or a short dash where there is only one point to join."""
+    if np.isfinite(y).sum() == 1:
+        centre = np.asarray(x)[np.isfinite(y)][0]
+        reach = centre * 0.1 if axes.get_xscale() == "log" else 0.3
+        x, y = [centre - reach, centre + reach], np.full(2, np.nanmax(y))
+    axes.plot(x, y, **style)
+
+
+def estimates(axes: Axes, x: ArrayLike, y: Floats, sample_sizes: Floats, **style: Any) -> None:
+    """Markers, hollow where the mean rests on a few paths."""
+    few, x = sample_sizes < FEW_PATHS, np.asarray(x)
+    axes.plot(x[~few], y[~few], linestyle="none", zorder=3, **style)
+    axes.plot(x[few], y[few], linestyle="none", zorder=3, markerfacecolor="white", **style)
+
+
+def few_paths_key() -> Line2D:
+    return key(f"< {FEW_PATHS} effective paths", marker="o", markerfacecolor="white")
+
+
+def zeros(axes: Axes, x: ArrayLike, colour: str) -> list[Line2D]:
+    """Arrowheads on the floor, for estimates of 0 that a logarithmic axis cannot show."""
+    if not np.size(x):
+        return []
+    floor = axes.get_xaxis_transform()
+    axes.plot(x, np.full(np.size(x), 0.02), "v", color=colour, transform=floor)
+    return [key("estimate is 0", marker="v")]
+
+
+def note(axes: Axes, text: str) -> None:
+    axes.text(0.5, 0.5, text, transform=axes.transAxes, ha="center", va="center", color=GREY)
+
+
+def horizon_axis(axes: Axes, horizons: Sequence[int], most_ticks: int = 5) -> None:
+    """A logarithmic axis with ticks on horizons, as many as have room."""
+    low, high = horizons[0] / 1.3, horizons[-1] * 1.3
+    room = (high / low) ** (1 / (most_ticks + 1))
+    ticks = [horizons[-1]]
+    for horizon in reversed(horizons):
+        if horizon * room <= ticks[-1]:
+            ticks.append(horizon)
+    axes.set(xscale="log", xlim=(low, high))
+    axes.set_xticks(ticks, map(str, ticks))
+    axes.xaxis.set_minor_locator(NullLocator())
+
+
+def decade_axis(axes: Axes, most_ticks: int = 6) -> None:
+    """Label an axis of logarithms with powers of ten, which may lie outside float64's range."""
+    low, high = axes.get_ylim()
+    if np.floor(high) - np.ceil(low) < 1:
+        axes.set_ylim(np.floor(low), np.ceil(high))
+    axes.yaxis.set_major_locator(MaxNLocator(most_ticks, integer=True, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_formatter(lambda power, _: f"$10^{{{round(power)}}}$")

@@ -1,0 +1,1 @@
+"""The reproduction: config, cache, summaries, claims and check. It knows no Snakemake."""

@@ -1,0 +1,171 @@
+"""The reproduction check: fresh results against the stored ones, and against the exact curves."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.special import stdtrit
+
+from spectral_forgetting.reproduction.config import Config
+from spectral_forgetting.reproduction.config_files import checked_config, merged
+from spectral_forgetting.reproduction.summary import (
+    AccuracySummary,
+    Labelled,
+    Stored,
+    Summary,
+    SweepSummary,
+    array,
+)
+
+# Absolute for rates and logarithms, relative for error bars and sample sizes. Another BLAS or
+# thread count moves only the last digits; the sampled ρ also has its solver's tolerance.
+_TOLERANCES = {"rho": 1e-12, "rho_sampled": 1e-6}
+_EXACT_FIELDS = ("log10_exact", "log10_upper_bound", "log10_baseline", "exact_local_rate")
+_TOLERANCES |= dict.fromkeys(_EXACT_FIELDS, 1e-9)
+_SAMPLED_TOLERANCE = 1e-6
+_RELATIVE = ("relative_standard_error", "effective_sample_size")
+
+# Past this horizon a plain mean is carried by rare paths and may fairly miss the exact curve.
+SHORT_HORIZON = 16
+_STANDARD_ERRORS = 4.5
+_RESAMPLED_CONFIDENCE = 0.999
+# However wide its interval, a resampled value may be off by no more than this share.
+_RESAMPLED_LIMIT = 0.5
+
+
+@dataclass(frozen=True)
+class Row:
+    """How far each place is off, and how far any may be."""
+
+    what: str
+    deviations: dict[str, float]
+    allowed: float
+
+    @property
+    def worst(self) -> float:
+        return float(np.max([0, *self.deviations.values()]))
+
+    @property
+    def failures(self) -> dict[str, float]:
+        return {place: off for place, off in self.deviations.items() if not off <= self.allowed}
+
+
+def stored_config(reference: Path) -> Config:
+    """The settings that the stored summaries were made with."""
+    names = _summaries(reference)
+    settings = [Summary[Labelled].read(reference / f"{name}.json").settings for name in names]
+    skipped: dict[str, Any] = {} if "accuracy" in names else {"resampled": {"trajectories": 0}}
+    return checked_config(reduce(merged, settings, skipped))
+
+
+def compare(reference: Path, fresh: Path) -> Iterator[Row]:
+    for name in _summaries(reference):
+        kind = AccuracySummary if name == "accuracy" else SweepSummary
+        stored, rebuilt = (_numbers(kind.read(at / f"{name}.json")) for at in (reference, fresh))
+        for field in stored | rebuilt:
+            yield _same_numbers(f"{name}: {field}", stored.get(field, {}), rebuilt.get(field, {}))
+        if name == "accuracy":
+            yield _resampled_meets_exact(AccuracySummary.read(fresh / "accuracy.json"))
+        else:
+            yield _plain_meets_exact(name, SweepSummary.read(fresh / f"{name}.json"))
+    yield _same_verdicts(reference / "claims.json", fresh / "claims.json")
+
+
+def describe(rows: list[Row]) -> str:
+    width = max(len(row.what) for row in rows)
+    lines = [f"{'':{width}}  {'values':>6}  {'worst':>8}  {'allowed':>8}"]
+    for row in rows:
+        numbers = f"{len(row.deviations):6}  {row.worst:8.2g}  {row.allowed:8.2g}"
+        lines.append(f"{row.what:{width}}  {numbers}  {'DIFFERS' if row.failures else 'ok'}")
+        lines += [f"    {place}: off by {off:.3g}" for place, off in [*row.failures.items()][:8]]
+    return "\n".join(lines)
+
+
+def _summaries(reference: Path) -> list[str]:
+    return ["spike", "richness"] + ["accuracy"] * (reference / "accuracy.json").exists()
+
+
+def _numbers(summary: Summary[Any]) -> dict[str, dict[str, float | None]]:
+    """Every number of the points, by field and by place."""
+    found: dict[str, dict[str, float | None]] = {}
+
+    def collect(point: Labelled, prefix: str, fields: dict[str, Any]) -> None:
+        for name, value in fields.items():
+            if isinstance(value, dict):
+                collect(point, f"{name}.", value)
+            elif isinstance(value, list):
+                later = zip(reversed(point.horizons), reversed(value), strict=False)
+                places = {f"{point.label}, k = {k}": number for k, number in later}
+                found.setdefault(prefix + name, {}).update(places)
+            else:
+                found.setdefault(prefix + name, {})[point.label] = value
+
+    for point in summary.points:
+        collect(point, "", point.model_dump(exclude={"alpha", "reservoir", "horizons"}))
+    return {field: at for field, at in found.items() if any(v is not None for v in at.values())}
+
+
+def _same_numbers(
+    what: str, stored: dict[str, float | None], rebuilt: dict[str, float | None]
+) -> Row:
+    field = what.replace(".", " ").split()[-1]
+    deviations = {}
+    for place in stored | rebuilt:
+        old, new = stored.get(place, np.inf), rebuilt.get(place, -np.inf)
+        if old is None or new is None:
+            deviations[place] = 0 if old is new else np.inf
+        else:
+            deviations[place] = abs(new - old) / (max(old, 1e-6) if field in _RELATIVE else 1)
+    return Row(what, deviations, _TOLERANCES.get(field, _SAMPLED_TOLERANCE))
+
+
+def _plain_meets_exact(name: str, summary: SweepSummary) -> Row:
+    """Pooled over the points, which are independent: one point alone is too skewed to judge."""
+    points = [point for point in summary.points if any(point.log10_exact)]
+    deviations = {}
+    for index, horizon in enumerate(summary.points[0].horizons):
+        exact = array([point.log10_exact[index] for point in points])
+        ratios = 10 ** (array([point.log10_empirical[index] for point in points]) - exact)
+        errors = ratios * array([point.relative_standard_error[index] for point in points])
+        if horizon <= SHORT_HORIZON and np.isfinite(errors).any():
+            excess = np.nansum(ratios) - len(points)
+            deviations[f"k = {horizon}"] = abs(excess) / np.sqrt(np.nansum(errors**2))
+    what = f"{name}: estimate − exact at k ≤ {SHORT_HORIZON}, in standard errors"
+    return Row(what, deviations, _STANDARD_ERRORS)
+
+
+def _resampled_meets_exact(summary: AccuracySummary) -> Row:
+    deviations = {}
+    for point in summary.points:
+        estimate, exact = point.resampled, point.log10_exact[-1]
+        if exact is not None:
+            ratio = 10 ** (array(estimate.log10)[-1] - exact)
+            quantile = stdtrit(estimate.samples - 1, (1 + _RESAMPLED_CONFIDENCE) / 2)
+            reach = quantile * ratio * array(estimate.relative_standard_error)[-1]
+            place = f"{point.label}, k = {point.horizons[-1]}"
+            deviations[place] = abs(ratio - 1) / min(reach, _RESAMPLED_LIMIT)
+    what = f"accuracy: resampled − exact at the last k, in {_RESAMPLED_CONFIDENCE:.1%} intervals"
+    return Row(what, deviations, 1)
+
+
+class _Verdicts(Stored):
+    """The table with its verdicts as stored, not worked out again from the evidence."""
+
+    claims: list[dict[str, Any]]
+
+
+def _same_verdicts(reference: Path, fresh: Path) -> Row:
+    stored, rebuilt = (
+        {claim.get("source"): claim.get("verdict") for claim in _Verdicts.read(path).claims}
+        for path in (reference, fresh)
+    )
+    deviations = {
+        f"{source} was {stored.get(source)!r}, is {rebuilt.get(source)!r}": float(
+            stored.get(source) != rebuilt.get(source)
+        )
+        for source in stored | rebuilt
+    }
+    return Row("claims: verdicts", deviations, 0)

@@ -1,0 +1,15 @@
+"""Starting the workflow in any folder, from a checkout or from an installed wheel."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel carries the workflow inside the package; in a checkout it is beside src/.
+WORKFLOW = _PACKAGE / "pipeline" if (_PACKAGE / "pipeline").is_dir() else _PACKAGE.parents[1]
+
+
+def snakemake_command(folder: Path, arguments: Sequence[str]) -> list[str]:
+    """The workflow then reads `folder`/config.yaml, and keeps its cache and outputs there."""
+    where = [f"--snakefile={WORKFLOW / 'Snakefile'}", f"--directory={folder}"]
+    return [sys.executable, "-m", "snakemake", *where, *arguments]
