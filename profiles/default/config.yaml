@@ -1,4 +1,5 @@
 # Snakemake reads this by itself, which is what lets a bare `snakemake` work.
 cores: all
 rerun-incomplete: true
+scheduler: greedy  # the default solver takes longer than many of the jobs
 show-failed-logs: true

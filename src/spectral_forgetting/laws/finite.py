@@ -1,5 +1,6 @@
 """A law on a finite list of tasks."""
 
+from bisect import bisect
 from collections.abc import Callable, Iterable, Mapping
 from copy import copy
 from typing import Self
@@ -110,10 +111,10 @@ class FiniteLaw(ExactLaw):
 
     def _simulators(self, family_seed: int) -> Mapping[str, Callable[[], Simulator]]:
         chain = self._chain(FiniteChain, self._theory.log10_loss_unit)
-        edges = np.cumsum(chain.probabilities)[:-1]
+        edges = np.cumsum(chain.probabilities)[:-1].tolist()
 
         def draw(rng: np.random.Generator) -> tuple[Floats, Floats]:
-            return chain.tasks[edges.searchsorted(rng.random(), side="right")]
+            return chain.tasks[bisect(edges, rng.random())]
 
         return {
             "literal": lambda: LiteralSimulator(chain.target, draw, chain.log10_unit),

@@ -78,7 +78,7 @@ def checked_probabilities(given: ArrayLike | None, count: int) -> Floats:
     total = values.sum(dtype=float)
     if abs(total - 1) > 1e-6:
         raise ValueError(
-            f"the probabilities of tasks 0 to {count - 1} sum to {total:.9g}: scale them to sum to 1"
+            f"the probabilities of task 0 to task {count - 1} sum to {total:.9g}, and must sum to 1"
         )
     return values.astype(float) / total
 

@@ -9,12 +9,13 @@ from spectral_forgetting.plotting import style
 from spectral_forgetting.reproduction.summary import SweepSummary, array
 
 
-def draw(figure: Figure, cell: SubplotSpec, summary: SweepSummary) -> list[Line2D]:
+def draw(figure: Figure, cell: SubplotSpec, summary: SweepSummary) -> style.Legend:
     axes, first = figure.add_subplot(cell), summary.points[0]
     horizons = np.array(first.horizons)
     style.horizon_axis(axes, first.horizons)
 
-    keys, zero_key = [], []
+    keys = []
+    zero_key: list[Line2D] = []
     for index, point in enumerate(summary.points):
         look = style.look(index)
         exact, sampled = array(point.log10_exact), array(point.log10_empirical)
@@ -28,8 +29,7 @@ def draw(figure: Figure, cell: SubplotSpec, summary: SweepSummary) -> list[Line2
 
     style.decade_axis(axes)
     axes.set(title="(a) Bound tightness", xlabel="horizon $k$", ylabel="forgetting $F(k)$")
-    return [
-        *keys,
+    meanings = [
         style.key(f"mean of {summary.settings['spike']['trajectories']:,} paths", marker="o"),
         style.few_paths_key(),
         *zero_key,
@@ -37,3 +37,4 @@ def draw(figure: Figure, cell: SubplotSpec, summary: SweepSummary) -> list[Line2
         style.key("upper bound", linestyle="--"),
         style.key("$O(1/k)$ baseline", linestyle=":", color="black", linewidth=1),
     ]
+    return [keys, meanings]

@@ -3,13 +3,12 @@
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.gridspec import SubplotSpec
-from matplotlib.lines import Line2D
 
 from spectral_forgetting.plotting import style
 from spectral_forgetting.reproduction.summary import SweepSummary, array
 
 
-def draw(figure: Figure, cell: SubplotSpec, summary: SweepSummary) -> list[Line2D]:
+def draw(figure: Figure, cell: SubplotSpec, summary: SweepSummary) -> style.Legend:
     axes, horizons = figure.add_subplot(cell), summary.points[0].horizons
     later = horizons[1:]
     style.horizon_axis(axes, later or horizons)
@@ -30,10 +29,10 @@ def draw(figure: Figure, cell: SubplotSpec, summary: SweepSummary) -> list[Line2
         xlabel="later horizon $k$ of the pair" if later else "one horizon gives no local rate",
         ylabel="decay per step",
     )
-    return [
-        *keys,
+    meanings = [
         style.key("sampled local rate", marker="o"),
         style.few_paths_key(),
         style.key("exact local rate"),
         style.key("analytic ρ", linestyle="--"),
     ]
+    return [keys, meanings]

@@ -21,6 +21,8 @@ COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00"]
 COLOURS += ["#56B4E9", "#332288", "#882255", "#999933", "#555555"]
 MARKERS = "os^DPX<>ph*"
 GREY = "0.25"
+# The entries of a legend, column by column.
+Legend = list[list[Line2D]]
 # An estimate whose effective sample size is below this is drawn hollow.
 FEW_PATHS = 10
 
@@ -65,7 +67,7 @@ def look(index: int) -> dict[str, Any]:
 
 def key(label: str, **style: Any) -> Line2D:
     """A legend entry: a marker if one is given, else a line."""
-    default = {"color": GREY, "linestyle": "none" if "marker" in style else "-"}
+    default: dict[str, Any] = {"color": GREY, "linestyle": "none" if "marker" in style else "-"}
     return Line2D([], [], label=label, **(default | style))
 
 

@@ -3,15 +3,14 @@
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.gridspec import SubplotSpec
-from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from spectral_forgetting.plotting import style
 from spectral_forgetting.reproduction.summary import SweepSummary, array
 
 
-def draw(figure: Figure, cell: SubplotSpec, summary: SweepSummary) -> list[Line2D]:
-    rates, losses = cell.subgridspec(2, 1).subplots(sharex=True)
+def draw(figure: Figure, cell: SubplotSpec, summary: SweepSummary) -> style.Legend:
+    rates, losses = np.ravel(cell.subgridspec(2, 1).subplots(sharex=True))  # type: ignore[arg-type]
     points = sorted(summary.points, key=lambda point: point.reservoir or 0)
     sizes, settings = np.array([point.reservoir for point in points]), summary.settings["richness"]
     keys = [style.key("exact", color="black")]
@@ -33,12 +32,12 @@ def draw(figure: Figure, cell: SubplotSpec, summary: SweepSummary) -> list[Line2
         style.key(f"mean of {settings['trajectories']:,} paths", **look),
         style.few_paths_key(),
     ]
-    keys += style.zeros(losses, sizes[np.isnan(sampled) & np.isfinite(exact)], look["color"])
+    keys += style.zeros(losses, sizes[np.isnan(sampled) & np.isfinite(exact)], style.COLOURS[0])
     if np.isnan(exact).all():
         style.note(losses, "exactly 0 for every $L$")
         losses.set_yticks([])
     else:
         style.decade_axis(losses, most_ticks=4)
     losses.set(xlabel="reservoir dimension $L$", ylabel=f"$F({points[0].horizons[-1]})$")
-    losses.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
-    return keys
+    losses.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+    return [keys]

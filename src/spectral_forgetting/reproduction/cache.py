@@ -9,7 +9,6 @@ import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -40,6 +39,8 @@ def fingerprint(settings: Any, files: tuple[Path, ...]) -> str:
 
 @cache
 def _code(files: tuple[Path, ...]) -> list[str]:
+    from importlib.metadata import version  # slow to import, and jobs never need it
+
     digests = [hashlib.sha256(file.read_bytes()).hexdigest() for file in files]
     return [*digests, version("numpy"), version("scipy")]
 

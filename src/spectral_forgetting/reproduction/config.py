@@ -1,4 +1,4 @@
-"""The settings of a run, with the paper's as defaults. A field's description says what is allowed."""
+"""A run's settings, with the paper's as defaults. A field's description says what is allowed."""
 
 import re
 from decimal import Decimal, InvalidOperation
@@ -23,7 +23,7 @@ MAX_DENSE_DIMENSION = 4096
 MAX_PROJECTOR_ENTRIES = 200_000_000
 
 
-def _whole(value: Any) -> int:
+def whole_number(value: Any) -> int:
     """Reads 1e3 as 1000, but not 1.000 or the 048 of 2,048, which may be grouped digits."""
     text = str(value).strip()
     if re.fullmatch(r"\d{1,3}\.\d{3}|0\d+", text):
@@ -59,7 +59,7 @@ def _count(low: int, high: int, note: str = "") -> Any:
     return Field(ge=low, le=high, description=allowed)
 
 
-Whole = Annotated[int, BeforeValidator(_whole)]
+Whole = Annotated[int, BeforeValidator(whole_number)]
 Seed = Annotated[Whole, _count(0, 10**18)]
 Trajectories = Annotated[Whole, _count(1, 1_000_000)]
 Horizons = Annotated[
@@ -113,7 +113,9 @@ class Spike(Section):
 
 
 class Richness(Section):
-    angle_degrees: float = Field(30.0, ge=0, le=90, description="a number from 0 to 90, like 22.5")
+    angle_degrees: float = Field(
+        default=30.0, ge=0, le=90, description="a number from 0 to 90, like 22.5"
+    )
     reservoirs: Reservoirs = Spread(points=30)
     horizons: Horizons = [4, 8, 16, 32, 64, 128, 256, 512, 1024]
     trajectories: Trajectories = 24
@@ -138,9 +140,9 @@ class Config(Section):
     output: Annotated[
         str, AfterValidator(_folder), Field(description="a folder, with no { or } in its name")
     ] = "."
-    spike: Spike = Field(Spike(), description="a section of keys")
-    richness: Richness = Field(Richness(), description="a section of keys")
-    resampled: Resampled = Field(Resampled(), description="a section of keys")
+    spike: Spike = Field(default=Spike(), description="a section of keys")
+    richness: Richness = Field(default=Richness(), description="a section of keys")
+    resampled: Resampled = Field(default=Resampled(), description="a section of keys")
 
     @property
     def reservoirs(self) -> list[int]:

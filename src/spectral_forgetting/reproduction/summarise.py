@@ -36,11 +36,12 @@ def sweep_summary(plan: Plan, name: str) -> SweepSummary:
     for index, point in enumerate(sweep.points):
         estimate = _estimate(point.parts, loaded)
         curve = Curve(estimate.horizons, exact["log10_forgetting"][index], _EXACT)
-        sampled_rate = next((float(loaded[job]["rho"]) for job in point.sampled_rate), None)
+        own = dict(point.label)
+        if name == "richness":
+            own["rho_sampled"] = next((loaded[job]["rho"] for job in point.sampled_rate), None)
         points.append(
             SweepPoint(
-                **point.label,
-                **({"rho_sampled": sampled_rate} if name == "richness" else {}),
+                **own,
                 rho=exact["rho"][index],
                 horizons=sweep.settings.horizons,
                 log10_empirical=series(estimate.log10),

@@ -23,9 +23,10 @@ class FiniteChain:
         self.tasks, self.probabilities, self.target = tasks, probabilities, target
         self.log10_unit = log10_unit
         # Single rows, as in Kaczmarz's method, are applied to all paths in one operation.
-        self._single_rows = None
+        self._single_rows: tuple[Floats, Floats] | None = None
         if all(len(basis) <= 1 for basis, _ in tasks):
-            self._single_rows = np.array([basis.sum(axis=0) for basis, _ in tasks])
+            directions = np.array([basis.sum(axis=0) for basis, _ in tasks])
+            self._single_rows = directions, np.array([np.vdot(rows, rows) for _, rows in tasks])
 
     def start(self, paths: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
         errors = np.array([-self.target(rng) for _ in range(paths)]).T
@@ -37,7 +38,7 @@ class FiniteChain:
     def step(self, errors: Floats, record: Floats) -> Floats:
         drawn, by_path = record[0].astype(int), errors.T
         if self._single_rows is not None:
-            rows = self._single_rows[drawn]
+            rows = self._single_rows[0][drawn]
             rows *= np.vecdot(rows, by_path)[:, None]
             by_path -= rows
         else:
@@ -50,11 +51,19 @@ class FiniteChain:
         self, errors: Floats, past: Iterator[Floats], rng: np.random.Generator
     ) -> Floats:
         paths = errors.shape[1]
-        counts = np.zeros((len(self.tasks), paths), np.int32)
-        for records in past:
-            np.add.at(counts, (records[:, 0].astype(int), np.arange(paths)), 1)
         total = np.zeros(paths)
-        for task in np.flatnonzero(counts.any(axis=1)):
+        steps = (drawn for records in past for drawn in records[:, 0].astype(int))
+        if self._single_rows is not None:
+            directions, scales = self._single_rows
+            for drawn in steps:
+                seen = np.vecdot(directions[drawn], errors.T) ** 2
+                total += np.where(seen > VANISHED, scales[drawn] * seen, 0)
+            return total
+
+        counts = np.zeros((len(self.tasks), paths), np.int32)
+        for drawn in steps:
+            counts[drawn, np.arange(paths)] += 1
+        for task in np.flatnonzero(counts.any(axis=1)).tolist():
             rows, met = self.tasks[task][1], np.flatnonzero(counts[task])
             losses = np.sum((rows @ errors[:, met]) ** 2, axis=0)
             losses[losses <= VANISHED * np.vdot(rows, rows)] = 0

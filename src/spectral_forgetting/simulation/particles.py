@@ -47,9 +47,11 @@ class ParticleSimulator:
     chain: Chain
     resample: bool
 
+    def longest_horizon(self, paths: int) -> int:
+        return _MAX_HISTORY_ENTRIES // (self.chain.fields * paths)
+
     def __call__(self, horizons: Ints, paths: int, rng: np.random.Generator, tick: Tick) -> Floats:
-        chain = self.chain
-        longest = _MAX_HISTORY_ENTRIES // (chain.fields * paths)
+        chain, longest = self.chain, self.longest_horizon(paths)
         if horizons[-1] > longest:
             raise ValueError(
                 f"this simulator reaches k = {longest:,} with blocks of {paths} paths, and "
@@ -79,7 +81,7 @@ class ParticleSimulator:
         return np.transpose(samples)
 
     def _past(self, history: list[tuple[Floats, Ints]]) -> Iterator[Floats]:
-        ancestors = np.arange(len(history[0][1]))
+        ancestors: Ints = np.arange(len(history[0][1]))
         for records, origins in reversed(history):
             yield records.take(ancestors, axis=2) if self.resample else records
             ancestors = origins[ancestors]

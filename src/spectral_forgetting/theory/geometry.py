@@ -6,6 +6,7 @@ Outside that span ρ = 1 and the loss is blind, so round-off left there would sw
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,7 @@ _BATCH_ENTRIES = 1_000_000
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """Tasks of one rank. Task `tasks[j]` has row basis `bases[j]` and the loss ‖factor·basis·e‖²."""
+    """Tasks of one rank. Each has a number, a row basis, and the loss ‖factor·basis·e‖²."""
 
     tasks: Ints
     bases: Floats
@@ -164,7 +165,7 @@ def _row_spaces(numbers: Ints, rows: Floats, cut: RankCut) -> Iterator[tuple[Int
 
 def _svd_of_stack(stacks: Iterable[Floats], columns: int) -> tuple[Floats, Floats]:
     """Singular values and right vectors of all the rows, without holding them all at once."""
-    pending = [np.zeros((0, columns))]
+    pending: list[Any] = [np.zeros((0, columns))]
     for stack in stacks:
         pending.append(flat(stack))
         if sum(map(len, pending)) > 2 * columns:

@@ -9,7 +9,7 @@ from spectral_forgetting.curve import Floats
 
 def surrogates(apply: Callable[[Floats], Floats], dimension: int, last: int) -> Floats:
     """Proposition C.2: f_m = tr Sᵐ(I − P̄) for m = 0 … last, where P̄ = S(I)."""
-    matrix = np.eye(dimension) - apply(np.eye(dimension))
+    matrix: Floats = np.eye(dimension) - apply(np.eye(dimension))
     traces = [np.trace(matrix)]
     for _ in range(last):
         matrix = apply(matrix)

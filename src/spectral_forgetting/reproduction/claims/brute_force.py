@@ -35,7 +35,7 @@ class SmallLaw:
         return FiniteLaw(self.tasks, self.target, self.probabilities)
 
     def mean(self, per_task: ArrayLike) -> Floats:
-        return np.tensordot(self.probabilities, per_task, axes=1)
+        return np.tensordot(self.probabilities, np.asarray(per_task), axes=1)
 
     def sequences(self, length: int) -> Iterator[tuple[float, list[int], Floats]]:
         """Every sequence of tasks, with its probability and the product Pₖ ⋯ P₁."""

@@ -103,7 +103,7 @@ def _late_rate(law: SmallLaw) -> float:
 def vanishing_top_coefficient() -> Claim:
     # Example C's loss is blind to the slowest mode; the second law's target misses it.
     missed = SmallLaw(
-        [[[1, 0, 0, 0]], [[1, 1, 0, 0], [0, 0, 1, 0]], [[1, 0, 0, 0], [0, 0, 1, 0.2]]],
+        [[[1, 0, 0, 0]], [[1, 1, 0, 0], [0, 0, 1, 0]], [[1, 0, 0, 0], [0, 0, 5, 1]]],
         [1, 2, 0, 0],
         [0.4, 0.3, 0.3],
     )

@@ -1,0 +1,1 @@
+"""`forgetting analyze`: reading a researcher's tasks, and reporting how fast they forget."""
