@@ -1,4 +1,4 @@
-"""Reproduces Figure 1 of Xu and Ma (2026). The settings are in config/config.yaml."""
+# Reproduces Figure 1 of Xu and Ma (2026). The settings are in config/config.yaml.
 
 import sys
 from pathlib import Path

@@ -7,6 +7,12 @@ rule claims:
     output:
         RESULTS / "claims.json",
         RESULTS / "claims.md",
+        report(
+            RESULTS / "claims.html",
+            caption="../report/claims.rst",
+            category="Claims",
+            labels={"table": "verdicts"},
+        ),
     log:
         LOGS / "claims.log",
     localrule: True

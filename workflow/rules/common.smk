@@ -1,4 +1,4 @@
-"""What the rules for cached jobs share. A job is found by the hash in its file's name."""
+# What the rules for cached jobs share. A job is found by the hash in its file's name.
 
 import json
 import math

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
-import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
@@ -19,7 +18,7 @@ from spectral_forgetting.laws.inputs import real_array
 
 
 def read_npy(path: Path) -> Floats:
-    return real_array("the array", _read_array("the array", partial(path.open, "rb")))
+    return real_array("the array", _read_array("the array", lambda: path.open("rb")))
 
 
 def read_npz(path: Path) -> Dataset:
@@ -29,7 +28,7 @@ def read_npz(path: Path) -> Dataset:
             if "x" not in members or len(members) < len(archive.namelist()):
                 found = ", ".join(repr(Path(name).stem) for name in archive.namelist())
                 raise ValueError(
-                    f"it must hold one array X, and may hold y and task, but has {found or 'none'}; "
+                    f"it needs one array X, and may have y and task, but has {found or 'none'}; "
                     "save it with np.savez(file, X=…, y=…, task=…)"
                 )
             arrays = {

@@ -8,7 +8,7 @@ from spectral_forgetting.analysis.result import Analysis, Settling
 
 _TARGETS = {
     "solution": "the shortest w that fits every task.",
-    "least squares": "y was replaced by its least-squares fit, which moved it by {:.3g} of its length.",
+    "least squares": "y was replaced by its least-squares fit, a move of {:.3g} of ‖y‖.",
     "random": "there is no y, so the curves are averages over a random unit target.",
     "none fits": "no w fits all the tasks: the least-squares residual is {:.3g} of ‖y‖. The theory "
     "of the curve needs a shared solution, so there is no curve. --fit-targets replaces y by its "
