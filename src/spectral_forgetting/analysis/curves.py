@@ -22,7 +22,7 @@ from spectral_forgetting.theory.finite import MAX_WORK
 # In floating-point operations, so that the choice is the same on every machine. One core does
 # about 2·10¹² in a minute.
 _EXACT_WORK = 5e12
-_DEFAULT_WORK = 2.5e12
+_DEFAULT_WORK = 6e11
 # Starts a named stage of long work, and gives its progress callback.
 Stages = Callable[[str], Progress]
 
@@ -126,12 +126,12 @@ class CurveFinder:
         return horizon if horizon <= MAX_HORIZON else None
 
     def _default_horizons(self, settled: int) -> Ints:
-        """Powers of 4 until both curves have settled, or as far as a minute or so allows."""
+        """Powers of 4 until both curves have settled, or as far as some twenty seconds allow."""
         powers = [4**n for n in range(1, 20) if 4 ** (n - 1) < max(settled, 64)]
         if not self._small:
             exact = [k for k in powers if self._forgetting_is_exact(k, _DEFAULT_WORK)]
             sampled = [k for k in powers if self._sampling_work(k) <= _DEFAULT_WORK]
-            powers = exact if len(exact) >= min(4, len(sampled)) else sampled
+            powers = exact if len(exact) >= min(3, len(sampled)) else sampled
             if self._theory.never_forgets:
                 powers = [k for k in powers if self._theory.error_work(k) <= _DEFAULT_WORK]
         return np.array(powers or [4])

@@ -10,7 +10,7 @@ _CAVEAT = "Each verdict is computed from the numbers beside it. These are checks
 _STYLE = (
     "body {font: 14px/1.4 sans-serif; margin: 1.5em} table {border-collapse: collapse} "
     "th, td {border-top: 1px solid #ccc; padding: .4em .6em; text-align: left; vertical-align: top}"
-    " tr.notable {background: #fff4dc}"
+    " td:last-child {width: 35%} tr.notable {background: #fff4dc}"
 )
 
 
