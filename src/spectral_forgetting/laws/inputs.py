@@ -70,17 +70,18 @@ def checked_target(given: ArrayLike, dimension: int | None) -> Floats:
 def checked_probabilities(given: ArrayLike | None, count: int) -> Floats:
     if given is None:
         return np.full(count, 1 / count)
-    values = np.asarray(given)
-    if values.shape != (count,) or values.dtype.kind not in "iuf":
+    values = np.array(given, dtype=object)
+    if values.shape != (count,) or not all(isinstance(value, Real) for value in values):
         raise ValueError(f"probabilities must be one real number for each of the {count} tasks")
+    values = values.astype(float)
     for task in np.flatnonzero(~(np.isfinite(values) & (values >= 0))):
         raise ValueError(f"task {task} has probability {values[task]}: give one from 0 to 1")
-    total = values.sum(dtype=float)
+    total = values.sum()
     if abs(total - 1) > 1e-6:
         raise ValueError(
             f"the probabilities of task 0 to task {count - 1} sum to {total:.9g}, and must sum to 1"
         )
-    return values.astype(float) / total
+    return values / total
 
 
 def symmetric_matrix(given: ArrayLike, dimension: int) -> Floats:

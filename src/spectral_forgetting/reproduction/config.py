@@ -48,8 +48,9 @@ def _distinct(values: list[Any]) -> list[Any]:
 
 
 def _folder(value: str) -> str:
+    """Snakemake would take {name} and <name> for placeholders."""
     path = Path(value).expanduser()
-    if not value or set(value) & set("{}\n") or any(p.is_file() for p in (path, *path.parents)):
+    if not value or set(value) & set("{}<>\n") or any(p.is_file() for p in (path, *path.parents)):
         raise ValueError("not a folder")
     return str(path)
 
@@ -138,7 +139,9 @@ class Config(Section):
         Field(description="reduced or literal"),
     ] = "reduced"
     output: Annotated[
-        str, AfterValidator(_folder), Field(description="a folder, with no { or } in its name")
+        str,
+        AfterValidator(_folder),
+        Field(description="a folder, with none of { } < > in its name"),
     ] = "."
     spike: Spike = Field(default=Spike(), description="a section of keys")
     richness: Richness = Field(default=Richness(), description="a section of keys")

@@ -9,7 +9,9 @@ from typing import Any
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from spectral_forgetting.reproduction.config import Config
+from spectral_forgetting.reproduction.config import Config, Section
+
+_EMPTY_SECTIONS: dict[str, Any] = {name: {} for name, part in Config() if isinstance(part, Section)}
 
 
 class _Loader(yaml.BaseLoader):
@@ -27,7 +29,7 @@ class _Loader(yaml.BaseLoader):
 
 def load_config(files: Iterable[Path], overrides: Mapping[str, Any]) -> Config:
     """Later files override earlier ones, key by key, and `overrides` come last."""
-    return checked_config(reduce(merged, [*map(_read, files), overrides], {}))
+    return checked_config(reduce(merged, [*map(_read, files), overrides], _EMPTY_SECTIONS))
 
 
 def checked_config(settings: Mapping[str, Any]) -> Config:
@@ -45,7 +47,7 @@ def merged(base: dict[str, Any], overlay: Mapping[str, Any]) -> dict[str, Any]:
         section = result[key] if isinstance(result.get(key), dict) else {}
         if isinstance(value, Mapping):
             result[key] = merged(section, value)
-        elif value != "" or not section:
+        elif value != "" or not isinstance(result.get(key), dict):
             result[key] = value
     return result
 

@@ -35,7 +35,7 @@ class Labelled(BaseModel):
 
     @property
     def label(self) -> str:
-        return f"L = {self.reservoir}" if self.alpha is None else f"α = {self.alpha:.10g}"
+        return f"L = {self.reservoir}" if self.alpha is None else f"α = {self.alpha:.6g}"
 
 
 class SweepPoint(Labelled):

@@ -10,6 +10,7 @@ import math
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -147,6 +148,10 @@ def _on_sums(diagonal: NDArray[Any], mixed: Any, traceless: Any) -> NDArray[Any]
 
 def _log10_of_powers(row: Fractions, matrix: Fractions, exponents: Ints) -> Floats:
     """log₁₀ (row · matrixⁿ · first axis) for each n, by repeated squaring."""
+    # By Cayley–Hamilton, a sequence that starts with as many exact zeros as states stays 0.
+    first_rows = accumulate([matrix] * (len(matrix) - 1), np.matmul, initial=row)
+    if not any(entries[0] for entries in first_rows):
+        return np.full(len(exponents), -np.inf)
     with decimal.localcontext(_LONG_DECIMALS):
         to_decimal = np.vectorize(lambda x: decimal.Decimal(x.numerator) / x.denominator, "O")
         square = to_decimal(matrix)

@@ -32,7 +32,7 @@ def visible_gap(geometry: Geometry, progress: Progress = no_progress) -> float:
     coordinates = SymmetricCoordinates(size)
     visibility = np.maximum(geometry.visibility, np.finfo(float).tiny)
     sums = np.add.outer(visibility, visibility)[np.triu_indices(size)][:, None]
-    # Scaled by λ_min, the wanted eigenvalue lies in [1, 2] and the tolerance becomes relative.
+    # Scaled by λ_min, the gap lies in [1, 2] and the tolerance becomes relative.
     root, mass = np.sqrt(sums), visibility[-1] / sums
     applications = count(1)
 
@@ -48,18 +48,21 @@ def visible_gap(geometry: Geometry, progress: Progress = no_progress) -> float:
         dense = stiffness(np.eye(coordinates.count))
         ratio = 1 / eigh(np.diag(mass[:, 0]), dense, eigvals_only=True)[-1]
     else:
-        # The identity overlaps the top eigenmatrix, which is positive semidefinite.
-        start = root * coordinates.pack(np.eye(size))[:, None]
+        # The preconditioned identity, D⁻¹(I). Being positive definite it overlaps the top
+        # eigenmatrix, and it gives the barely visible directions their weight from the start.
+        start = coordinates.pack(np.eye(size))[:, None] / root
         with warnings.catch_warnings(action="ignore", category=UserWarning):
-            [ratio], _, residuals = lobpcg(
-                stiffness,
+            # The solver orthogonalises in B, so that must be the well-conditioned side.
+            [inverse], _, residuals = lobpcg(
+                lambda vectors: mass * vectors,
                 start,
-                B=lambda vectors: mass * vectors,
+                B=stiffness,
                 tol=_RESIDUAL,
                 maxiter=_MAX_ITERATIONS,
-                largest=False,
+                largest=True,
                 retResidualNormsHistory=True,
             )
+        ratio = 1 / inverse
         if not np.max(residuals[-1]) <= 2 * _RESIDUAL:
             raise ValueError(
                 f"the gap did not settle; it lies between {visibility[-1]:.6g} and "

@@ -1,0 +1,30 @@
+import os
+
+import pytest
+from checkouts import Checkout
+from hypothesis import settings
+
+# Tests run side by side, and their matrices are too small to gain from threads.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def fresh(tmp_path):
+    return Checkout.fresh(tmp_path / "fresh clone")
+
+
+@pytest.fixture(scope="session")
+def finished(tmp_path_factory):
+    """A bare `snakemake` on the small config, in a folder with a space. Only for reading."""
+    checkout = Checkout.fresh(tmp_path_factory.mktemp("run") / "my clone")
+    checkout.snakemake()
+    return checkout
+
+
+@pytest.fixture
+def built(finished, tmp_path):
+    """A copy of that run for a test to change."""
+    return finished.copy_to(tmp_path / "moved clone")

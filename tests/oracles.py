@@ -1,0 +1,97 @@
+"""Answers worked out from the definitions, sharing no code with the package."""
+
+from fractions import Fraction
+from itertools import product
+
+import numpy as np
+
+EXAMPLE_A = {"tasks": [[[1, 0]], [[1, 1]]], "target": [0, 1]}
+EXAMPLE_B = {"tasks": [[[1, 0, 0]], [[1, 1, 0]]], "target": [0, 1, 1]}
+EXAMPLE_C = {
+    "tasks": [[[1, 0, 0]], [[1, 1, 0]], [[1, 0, 1], [0, 0, 1]]],
+    "target": [1, 1, 1],
+    "probabilities": [0.45, 0.45, 0.1],
+}
+
+exactly = np.vectorize(lambda x: Fraction(float(x)), otypes=[object])
+
+
+def exact_projector(task):
+    """I − X⁺X in fractions, by Gram–Schmidt."""
+    projector = exactly(np.eye(task.shape[1]))
+    for row in task:
+        fresh = projector @ row
+        if fresh.any():
+            projector = projector - np.outer(fresh, fresh) / (fresh @ fresh)
+    return projector
+
+
+def enumerate_sequences(tasks, target, probabilities, horizon):
+    """F(k) and E‖eₖ‖², summed over every sequence in exact arithmetic."""
+    tasks = [exactly(task) for task in tasks]
+    projectors = [exact_projector(task) for task in tasks]
+    forgetting = squared_error = 0
+    for order in product(range(len(tasks)), repeat=horizon):
+        error, chance = -exactly(target), np.prod([Fraction(probabilities[j]) for j in order])
+        for j in order:
+            error = projectors[j] @ error
+        losses = [np.sum((tasks[j] @ error) ** 2) / len(tasks[j]) for j in order]
+        forgetting += chance * sum(losses) / horizon
+        squared_error += chance * (error @ error)
+    return float(forgetting), float(squared_error)
+
+
+def projectors_of(tasks):
+    return np.array([np.eye(np.shape(x)[1]) - np.linalg.pinv(x, rtol=1e-10) @ x for x in tasks])
+
+
+def dense_levels(tasks, probabilities):
+    """The eigenvalues of S on symmetric matrices, largest first."""
+    projectors = projectors_of(tasks)
+    d = projectors.shape[1]
+    operator = sum(p * np.kron(P, P) for p, P in zip(probabilities, projectors, strict=True))
+    swap = np.eye(d * d).reshape(d, d, d, d).transpose(1, 0, 2, 3).reshape(d * d, d * d)
+    kind, axes = np.linalg.eigh(swap)
+    symmetric = axes[:, kind > 0]
+    return np.linalg.eigvalsh(symmetric.T @ operator @ symmetric)[::-1]
+
+
+def random_tasks(seed, dimension, ranks):
+    rng = np.random.default_rng(seed)
+    return [rng.standard_normal((rank, dimension)) for rank in ranks]
+
+
+def _orthonormal_columns(matrix):
+    q, r = np.linalg.qr(matrix)
+    return q * np.sign(r.diagonal())
+
+
+def spike_projector(rng, d, r, alpha):
+    """Appendix D's draw, with the target on the first axis."""
+    gaussian = rng.standard_normal((d, r))
+    gaussian[0] *= rng.random() >= alpha
+    seen = _orthonormal_columns(gaussian)
+    return np.eye(d) - seen @ seen.T
+
+
+def richness_projector(rng, d, r, reservoir, degrees):
+    """Appendix D's draw, which builds the null space itself."""
+    null = np.zeros((d, d - r))
+    null[1 : reservoir + 1] = _orthonormal_columns(rng.standard_normal((reservoir, d - r)))
+    null[:, 0] *= np.sin(np.radians(degrees))
+    null[0, 0] = np.cos(np.radians(degrees))
+    return null @ null.T
+
+
+def path_forgetting(projectors, rank):
+    """f(k) of one sequence of tasks with orthonormal rows, keeping every task."""
+    error = -np.eye(len(projectors[0]))[0]
+    for projector in projectors:
+        error = projector @ error
+    return np.mean([np.sum((error - p @ error) ** 2) / rank for p in projectors])
+
+
+def standard_errors_off(estimate, exact):
+    return np.abs(estimate.values - exact.values) / (
+        estimate.values * estimate.relative_standard_error
+    )

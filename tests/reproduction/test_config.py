@@ -1,0 +1,106 @@
+import os
+import re
+
+import pytest
+from checkouts import ROOT
+
+from spectral_forgetting.reproduction.config import Config
+from spectral_forgetting.reproduction.config_files import load_config
+from spectral_forgetting.reproduction.plan import Plan
+
+CLEAN = "rank: 10\nspike:\n  alphas: [0.5]\n  horizons: [4, 1000]\n"
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(*texts, **overrides):
+        files = [tmp_path / f"{index}.yaml" for index in range(len(texts))]
+        for file, text in zip(files, texts, strict=True):
+            file.write_bytes(text.encode() if isinstance(text, str) else text)
+        return load_config(files, overrides)
+
+    return load
+
+
+@pytest.mark.skipif("CI" not in os.environ, reason="readers are invited to edit config.yaml")
+def test_the_shipped_config_is_the_papers():
+    assert load_config([ROOT / "config" / "config.yaml"], {}) == Config()
+
+
+def test_reservoirs_follow_the_dimension_and_rank(load):
+    sizes = Config().reservoirs
+    assert (len(sizes), sizes[0], sizes[-1]) == (30, 144, 191)
+    assert Config().resampled_reservoirs == [144, 168, 191]
+    assert load("dimension: 10\nrank: 3").reservoirs == [7, 8, 9]
+    assert load("rank: 1").resampled_reservoirs == [191]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        "# a title\n\n---\n" + CLEAN + "\nrichness:\n",
+        CLEAN.upper(),
+        "rank: '10'\nspike: {alphas: 5e-1, horizons: [1e3, 4, 4.0]}",
+    ],
+)
+def test_other_spellings_give_the_same_config(load, text):
+    assert load(text) == load(CLEAN)
+
+
+def test_overlays_merge_sections_and_replace_lists(load):
+    config = load(CLEAN, "spike: {horizons: [8]}", spike={"run_seed": "3"})
+    assert (config.rank, config.spike.alphas, config.spike.horizons) == (10, [0.5], [8])
+    assert config.spike.run_seed == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("spike: {seed: 1}", "unknown key spike.seed"),
+        (
+            "spike: {alphas: [-0.1]}",
+            "spike.alphas is [-0.1]; it must be 1 to 200 different numbers",
+        ),
+        ("spike: {alphas: [nan]}", "spike.alphas is [nan]"),
+        ("spike:\n  alphas: [0,2, 0,4]", "spike.alphas is [0, 2, 0, 4]"),
+        ("rank: 192", "rank is 192; it must be from 1 to 191"),
+        ("richness: {reservoirs: [143]}", "richness.reservoirs has 143; each L must be from 144"),
+        ("richness: {reservoirs: [192]}", "richness.reservoirs has 192"),
+        ("richness: {angle_degrees: 91}", "richness.angle_degrees is 91; it must be"),
+        ("resampled: {reservoirs: [145]}", "resampled.reservoirs has 145"),
+        ("spike: {horizons: [1, 4]}", "spike.horizons is [1, 4]; it must be"),
+        ("spike: {horizons: [4, 2,048]}", "spike.horizons is [4, 2, 048]"),
+        ("spike: {trajectories: 1.000}", "spike.trajectories is 1.000"),
+        ("spike: {trajectories: 0}", "spike.trajectories is 0"),
+        ("simulator: fast", "simulator is fast; it must be reduced or literal"),
+        ("output: run<1>", "output is run<1>; it must be a folder"),
+        ("spike: 3", "spike is 3; it must be a section"),
+        ("rank: 3\nRank: 4", "the key Rank appears twice"),
+        ("spike:\n\talphas: [0.2]", "not valid YAML at line 2"),
+        ("rank:3", "a space after each colon"),
+        ("rank: 3".encode("utf-16"), "save it as UTF-8"),
+        ("spike: {trajectories: 1e9}", "spike.trajectories is 1e9"),
+        ("spike: {horizons: [30000]}", "unless resampled.trajectories is 0"),
+        ("dimension: 5000\nsimulator: literal", "at most 4,096 unless simulator is reduced"),
+        ("richness: {projectors: 1e5}", "richness.projectors is 100,000"),
+    ],
+)
+def test_a_mistake_is_named_with_what_is_allowed(load, text, message):
+    with pytest.raises(ValueError, match=re.escape(message)):
+        load(text)
+
+
+def test_a_run_of_too_many_jobs_names_the_key(load):
+    with pytest.raises(ValueError, match=r"richness\.trajectories is 1,000,000"):
+        Plan(load("simulator: literal\nrichness: {trajectories: 1e6}"), ROOT / "scripts")
+
+
+def test_declared_resources_grow_with_the_job(load):
+    def literal_job(dimension):
+        config = load(f"simulator: literal\ndimension: {dimension}")
+        return Plan(config, ROOT / "scripts").sweeps["spike"].points[0].parts[0]
+
+    small, large = literal_job(192), literal_job(1920)
+    assert small.megabytes < large.megabytes < 1000
+    assert len(small.settings["sizes"]) > len(large.settings["sizes"])

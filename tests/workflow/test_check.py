@@ -1,0 +1,70 @@
+import json
+import shutil
+
+import pytest
+
+from spectral_forgetting.reproduction.check import compare
+
+
+@pytest.fixture
+def reference(finished, tmp_path):
+    return shutil.copytree(finished.path / "results", tmp_path / "reference")
+
+
+def differing(reference, fresh):
+    return {row.what: [*row.failures] for row in compare(reference, fresh) if row.failures}
+
+
+def rewrite(path, change):
+    stored = json.loads(path.read_bytes())
+    change(stored)
+    path.write_text(json.dumps(stored))
+
+
+@pytest.mark.parametrize(
+    ("name", "field"),
+    [("spike", "rho"), ("richness", "rho_sampled"), ("accuracy", "log10_exact")]
+    + [("spike", field) for field in ("log10_empirical", "local_rate", "relative_standard_error")],
+)
+def test_a_value_moved_by_one_percent_is_named(finished, reference, name, field):
+    def move(summary):
+        point = summary["points"][1]
+        holder, key = (point[field], -1) if isinstance(point[field], list) else (point, field)
+        holder[key] = holder[key] + 0.0043 if field.startswith("log10") else holder[key] * 1.01
+
+    rewrite(reference / f"{name}.json", move)
+    [(what, [place])] = differing(reference, finished.path / "results").items()
+    assert what == f"{name}: {field}"
+    assert place.startswith(("α = 0.6", "L = 11"))
+
+
+def test_last_digits_may_differ(finished, reference):
+    def jitter(summary):
+        for point in summary["points"]:
+            point["log10_empirical"] = [value + 1e-11 for value in point["log10_empirical"]]
+
+    rewrite(reference / "spike.json", jitter)
+    assert differing(reference, finished.path / "results") == {}
+
+
+def test_a_changed_verdict_is_named(finished, reference):
+    rewrite(reference / "claims.json", lambda table: table["claims"][0].update(verdict="fails"))
+    assert differing(reference, finished.path / "results") == {
+        "claims: verdicts": ["Theorem 3.1 was 'fails', is 'holds'"]
+    }
+
+
+def test_the_check_uses_the_stored_settings_whatever_the_config_says(built):
+    built.python("scripts/renew_reference.py")
+    (built.path / "config" / "config.yaml").write_text("rank: [broken")
+    assert built.python("scripts/check.py").endswith("Reproduced.\n")
+
+
+def test_a_biased_simulator_fails_even_against_references_that_it_made(built):
+    biased = "return 1.2 * np.where(total"
+    built.edit("src/spectral_forgetting/simulation/reduced.py", "return np.where(total", biased)
+    built.python("scripts/renew_reference.py")
+    verdict = built.python("scripts/check.py", fails=True).splitlines()[-1]
+    assert "spike: estimate − exact" in verdict
+    assert "richness: estimate − exact" in verdict
+    assert "resampled − exact" in verdict

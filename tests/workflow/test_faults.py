@@ -1,0 +1,67 @@
+import os
+import signal
+import time
+
+import pytest
+from checkouts import SPIKE
+
+# Holds a simulation job between its numbers and its file, until the test lets it go.
+PAUSE = """
+import pathlib, time
+pathlib.Path("paused").touch()
+while not pathlib.Path("go").exists():
+    time.sleep(0.05)
+cache.save("""
+
+
+@pytest.fixture
+def paused_run(fresh):
+    fresh.edit("scripts/simulate.py", "\ncache.save(", PAUSE)
+    run = fresh.start("-m", "snakemake", SPIKE)
+    while not (fresh.path / "paused").exists():
+        assert run.poll() is None, run.stdout.read()
+        time.sleep(0.05)
+    yield run
+    (fresh.path / "go").touch()
+    run.communicate()
+
+
+def test_after_kill_9_the_named_command_leads_to_the_same_numbers(fresh, paused_run, finished):
+    os.killpg(paused_run.pid, signal.SIGKILL)
+    paused_run.wait()
+    (fresh.path / "go").touch()
+    assert "--unlock" in fresh.refused(SPIKE)
+    fresh.snakemake("--unlock")
+    fresh.snakemake(SPIKE)
+    assert fresh.json(SPIKE)["points"] == finished.json(SPIKE)["points"]
+
+
+def test_a_second_run_is_refused_and_harms_nothing(fresh, paused_run, finished):
+    assert "cannot be locked" in fresh.refused(SPIKE, "--config", "spike={run_seed: 1}")
+    (fresh.path / "go").touch()
+    assert paused_run.wait() == 0
+    assert fresh.json(SPIKE)["points"] == finished.json(SPIKE)["points"]
+
+
+@pytest.mark.parametrize("kept", [0, 300])
+def test_a_truncated_cache_file_is_named_and_then_rebuilt(built, kept):
+    panel = "figures/bound_tightness.png"
+    before, part = built.read(panel), min(built.path.glob("results/cache/simulate_spike/*.npz"))
+    os.truncate(part, kept)
+    assert f"damaged cache file results/cache/simulate_spike/{part.name}" in built.refused(panel)
+    assert built.snakemake(panel)["simulate_spike"] == 1
+    assert built.read(panel) == before
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments", "message"),
+    [
+        ("spike: {alphas: [0.2, 1.5]}", [], "spike.alphas is [0.2, 1.5]; it must be"),
+        ("spike:\n  alphas: [0.2\nrank: 3", [], "not valid YAML at line 2"),
+        ("", ["--config", "rnak=3"], "unknown key rnak (did you mean rank?)"),
+    ],
+)
+def test_a_bad_config_stops_before_any_job_with_one_line(fresh, text, arguments, message):
+    (fresh.path / "config" / "config.yaml").write_text(text)
+    assert message in fresh.refused(*arguments).splitlines()[-1]
+    assert not (fresh.path / "results").exists()

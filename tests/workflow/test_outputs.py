@@ -1,0 +1,114 @@
+import csv
+
+import pytest
+from checkouts import RICHNESS, SMALL, SPIKE
+
+from spectral_forgetting import AngleRichness, SharedNullSpike, simulate
+
+FIGURES = ["bound_tightness", "rate_comparison", "task_richness", "figure1", "estimator_accuracy"]
+
+
+def test_a_bare_run_makes_every_figure_and_leaves_nothing_to_do(finished):
+    made = {file.name for file in (finished.path / "figures").iterdir()}
+    assert made == {f"{name}.{kind}" for name in FIGURES for kind in ("pdf", "png")}
+    assert finished.snakemake() == {}
+
+
+@pytest.mark.parametrize("name", [SPIKE, RICHNESS])
+def test_summaries_have_their_fixed_form(finished, name):
+    summary = finished.json(name)
+    assert summary["format"] == 1
+    assert summary["provenance"]["simulator"] == "reduced"
+    assert "my clone" not in str(summary)
+    along = "log10_empirical relative_standard_error effective_sample_size log10_exact "
+    along += "log10_upper_bound log10_baseline"
+    for point in summary["points"]:
+        assert {len(point[field]) for field in along.split()} == {len(point["horizons"])}
+        assert len(point["local_rate"]) == len(point["horizons"]) - 1
+        assert ("rho_sampled" in point) == ("reservoir" in point) == ("alpha" not in point)
+
+
+def test_the_table_repeats_the_summary(finished):
+    rows = list(csv.DictReader(finished.read("results/spike.csv").decode().splitlines()))
+    first = finished.json(SPIKE)["points"][0]
+    assert len(rows) == 2 * 3
+    assert [float(row["log10_empirical"]) for row in rows[:3]] == first["log10_empirical"]
+    assert [row["local_rate"] for row in rows[:3]] == ["", *map(repr, first["local_rate"])]
+
+
+def test_the_library_gives_the_pipelines_numbers(finished):
+    law, seed = SharedNullSpike(12, 3, 0.6), (5001, 7001)
+    point = finished.json(SPIKE)["points"][1]
+    assert point["log10_empirical"] == simulate(law, [4, 8, 32], 2000, seed).log10.tolist()
+    assert point["log10_exact"] == law.forgetting([4, 8, 32]).log10.tolist()
+    assert 10 ** point["log10_baseline"][0] == pytest.approx(8 * 9 / 3)
+    resampled = finished.json("results/accuracy.json")["points"][1]["resampled"]
+    assert resampled["log10"] == simulate(law, [4, 8, 32], 4000, seed, "resampled").log10.tolist()
+
+    law = AngleRichness(12, 3, 11, 30)
+    point = finished.json(RICHNESS)["points"][1]
+    assert point["rho_sampled"] == pytest.approx(law.sample(16, seed=(9001, 11001)).rate())
+
+
+def test_one_core_and_another_folder_give_the_same_bytes(finished, fresh):
+    names = [SPIKE, RICHNESS, "results/accuracy.json", "figures/figure1.pdf", "figures/figure1.png"]
+    fresh.snakemake("--cores=1", *names)
+    assert [name for name in names if fresh.read(name) != finished.read(name)] == []
+
+
+def test_the_literal_overlay_runs_beside_the_default(built):
+    before = built.read(SPIKE)
+    overlay = ["--configfile", "config/literal.yaml", "--config", "spike={trajectories: 20}"]
+    built.snakemake(f"literal/{SPIKE}", *overlay)
+    literal = simulate(SharedNullSpike(12, 3, 0.2), [4, 8, 32], 20, (5000, 7000), "literal")
+    assert built.json(f"literal/{SPIKE}")["points"][0]["log10_empirical"] == literal.log10.tolist()
+    assert built.read(SPIKE) == before
+
+
+@pytest.mark.parametrize(("rank", "angle", "paths"), [(1, 0, 1), (5, 90, 2)])
+def test_edge_values_give_every_output(fresh, rank, angle, paths):
+    fresh.configure(
+        dimension=6,
+        rank=rank,
+        spike={"alphas": [0, 1], "horizons": ["1e3", 2], "trajectories": paths},
+        richness={"angle_degrees": angle, "horizons": [5], "trajectories": paths, "projectors": 1},
+        resampled={"trajectories": paths},
+    )
+    fresh.snakemake()
+    isotropic, blind = fresh.json(SPIKE)["points"]
+    assert isotropic["horizons"] == [2, 1000]
+    assert isotropic["rho"] == pytest.approx(1 - rank / 6)
+    assert blind["log10_exact"] == blind["log10_empirical"] == [None, None]
+
+
+def test_the_report_has_captions_claims_and_the_config_as_text(built):
+    built.configure(output="it's $HOME &lt; *starred*")
+    built.snakemake()
+    built.snakemake("--report", "report.html")
+    page = built.read("report.html").decode()
+    for text in [*FIGURES, "claims.html", "The three panels side by side", "family_seed"]:
+        assert text in page
+    assert "it's $HOME &amp;lt; *starred*" in page
+
+
+def test_reproduce_works_in_another_folder_and_keeps_an_edited_config(fresh):
+    def reproduce(*arguments):
+        command = "from spectral_forgetting.cli import main; main()"
+        return fresh.python("-c", command, "reproduce", "../my run", *arguments)
+
+    assert "simulate_spike" in reproduce("--dry-run")
+    fresh.edit("../my run/config.yaml", f"dimension: {SMALL['dimension']}", "dimension: 9")
+    reproduce(SPIKE)
+    assert fresh.json(f"../my run/{SPIKE}")["settings"]["dimension"] == 9
+    assert not (fresh.path / "results").exists()
+
+
+def test_the_new_family_example_is_cached_point_by_point(fresh):
+    folder = "examples/new_family"
+    fresh.edit(f"{folder}/Snakefile", "[3, 4, 12]", "[12]")
+    assert fresh.snakemake("--cores=2", folder=folder) == {"point": 1, "summary": 1, "figure": 1}
+    fresh.edit(f"{folder}/Snakefile", "[12]", "[12, 3]")
+    assert fresh.snakemake("--cores=2", folder=folder) == {"point": 1, "summary": 1, "figure": 1}
+    isotropic, _ = fresh.json(f"{folder}/results/windows.json")["points"]
+    assert isotropic["rho_sampled"] == pytest.approx(1 - 2 / 12, abs=0.01)
+    assert fresh.read(f"{folder}/figures/windows.png").startswith(b"\x89PNG")

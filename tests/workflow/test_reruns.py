@@ -1,0 +1,78 @@
+"""Output is never stale, and nothing is recomputed without need."""
+
+import shutil
+
+import pytest
+from checkouts import RICHNESS, SPIKE
+
+from spectral_forgetting import SharedNullSpike, simulate
+
+PANEL = "figures/bound_tightness.png"
+SOURCE = "src/spectral_forgetting"
+
+
+@pytest.mark.parametrize("forget", [False, True], ids=["with records", "without .snakemake"])
+def test_a_changed_seed_redoes_one_sweep_and_going_back_is_free(built, forget):
+    def run():
+        if forget:
+            shutil.rmtree(built.path / ".snakemake")
+        return built.snakemake(PANEL, RICHNESS)
+
+    first = built.read(PANEL), built.read(SPIKE)
+    built.configure(spike={"run_seed": 1})
+    assert run() == {"simulate_spike": 2, "summary": 1, "bound_tightness": 1}
+    assert built.read(PANEL) != first[0]
+    built.configure()
+    assert run() == {"summary": 1, "bound_tightness": 1}
+    assert (built.read(PANEL), built.read(SPIKE)) == first
+
+
+def test_an_added_alpha_simulates_one_point(built):
+    before = built.json(SPIKE)["points"]
+    built.configure(spike={"alphas": [0.2, 0.6, 0.9]})
+    ran = built.snakemake(SPIKE, RICHNESS)
+    assert ran == {"simulate_spike": 1, "exact_curves": 1, "bounds": 1, "summary": 1}
+    assert built.json(SPIKE)["points"][:2] == before
+
+
+def test_comments_and_spelling_change_nothing(built):
+    built.snakemake(PANEL)  # a moved checkout draws once more
+    built.configure(spike={"horizons": [32, 4, 8], "trajectories": "2e3"})
+    built.append("config/config.yaml", "# a note\n")
+    assert built.snakemake(PANEL, RICHNESS) == {}
+
+
+def test_a_plotting_change_only_draws(built):
+    built.snakemake(PANEL)
+    built.edit(f"{SOURCE}/plotting/style.py", "#0072B2", "#000000")
+    before = built.read(PANEL)
+    assert built.snakemake(PANEL) == {"bound_tightness": 1}
+    assert built.read(PANEL) != before
+
+
+def test_a_change_to_a_simulator_leaves_the_exact_curves(built):
+    built.append(f"{SOURCE}/simulation/reduced.py", "CHANGED = True\n")
+    shutil.rmtree(built.path / ".snakemake")
+    assert built.snakemake(SPIKE) == {"simulate_spike": 2, "summary": 1}
+
+
+def test_a_change_to_the_theory_reaches_the_summary(built):
+    before = built.json(SPIKE)["points"][0]["log10_baseline"][0]
+    built.edit(f"{SOURCE}/theory/bounds.py", "8 * null_dimension", "80 * null_dimension")
+    built.snakemake(SPIKE)
+    assert built.json(SPIKE)["points"][0]["log10_baseline"][0] == pytest.approx(before + 1)
+
+
+def test_variants_share_the_cache(built):
+    ran = built.snakemake(f"other place/{SPIKE}", "--config", "output=other place")
+    assert ran == {"summary": 1}
+    assert built.read(f"other place/{SPIKE}") == built.read(SPIKE)
+
+
+def test_a_large_point_is_split_and_its_parts_are_reused(built):
+    built.configure(spike={"alphas": [0.2], "trajectories": 10_000})
+    assert built.snakemake(SPIKE)["simulate_spike"] == 2
+    built.configure(spike={"alphas": [0.2], "trajectories": 14_321})
+    assert built.snakemake(SPIKE) == {"simulate_spike": 1, "summary": 1}
+    whole = simulate(SharedNullSpike(12, 3, 0.2), [4, 8, 32], 14_321, (5000, 7000))
+    assert built.json(SPIKE)["points"][0]["log10_empirical"] == whole.log10.tolist()
