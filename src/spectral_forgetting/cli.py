@@ -93,6 +93,8 @@ def analyze(
     seed: Annotated[int, Option(min=0, help="The seed of those paths.")] = 0,
 ) -> None:
     """Report how fast the tasks in FILE forget."""
+    from threadpoolctl import threadpool_limits
+
     from spectral_forgetting.analysis import analyze, reading, report, tables
     from spectral_forgetting.laws.inputs import number_between
 
@@ -113,7 +115,8 @@ def analyze(
         seed=seed,
     )
     layout = tables.Layout(task_column, y_column, ignore_column or (), decimal, block_size is None)
-    with _progress_bar() as stage:
+    # On a busy machine, BLAS threads make the many small products dozens of times slower.
+    with threadpool_limits(1), _progress_bar() as stage:
         stage("Reading")
         result = analyze.analyze(file.name, reading.read_dataset(file, layout, rhs), options, stage)
 

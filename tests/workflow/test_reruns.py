@@ -76,3 +76,9 @@ def test_a_large_point_is_split_and_its_parts_are_reused(built):
     assert built.snakemake(SPIKE) == {"simulate_spike": 1, "summary": 1}
     whole = simulate(SharedNullSpike(12, 3, 0.2), [4, 8, 32], 14_321, (5000, 7000))
     assert built.json(SPIKE)["points"][0]["log10_empirical"] == whole.log10.tolist()
+
+
+def test_a_figure_that_is_switched_off_does_not_stay_behind(built):
+    built.configure(spike={"run_seed": 1}, resampled={"trajectories": 0})
+    built.snakemake(SPIKE)
+    assert not [*built.path.glob("figures/estimator_accuracy.*")]

@@ -34,3 +34,10 @@ for figure, summaries in FIGURE_INPUTS.items():
             matplotlib=version("matplotlib"),
         shell:
             "{sys.executable:q} {input.script:q} {rule} {RESULTS:q} {output:q} > {log:q} 2>&1"
+
+
+onstart:
+    # With the estimator switched off, its old outputs would stand stale among the new ones.
+    if "accuracy" not in plan.jobs:
+        for stale in [RESULTS / "accuracy.json", *FIGURES.glob("estimator_accuracy.*")]:
+            stale.unlink(missing_ok=True)
