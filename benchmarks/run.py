@@ -1,0 +1,46 @@
+"""Speed and memory against their targets, as Markdown. Run it on an otherwise idle machine."""
+
+import argparse
+import os
+import sys
+from functools import partial
+from pathlib import Path
+
+import analysis
+import pipeline
+import rates
+import scaling
+import simulators
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", help="default: all")
+    parser.add_argument("--matrices", type=Path, help="a folder of .mtx files to analyze as well")
+    given = parser.parse_args()
+    sections = {
+        "simulators": simulators.rows,
+        "pipeline": pipeline.rows,
+        "scaling": scaling.rows,
+        "rates": rates.rows,
+        "analysis": partial(analysis.rows, given.matrices),
+    }
+    if set(given.sections) - set(sections):
+        parser.error(f"the sections are {', '.join(sections)}")
+    if given.matrices and not any(given.matrices.glob("*.mtx")):
+        parser.error(f"there is no .mtx file in {given.matrices}")
+
+    # Measurements run in new processes, which take one thread from these.
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", VECLIB_MAXIMUM_THREADS="1")
+    missed = []
+    for name in given.sections or sections:
+        print(f"\n| {name} | measured | target |\n| --- | --- | --- |")
+        for row in sections[name]():
+            print(row, flush=True)
+            missed += [row.what] * row.missed
+    if missed:
+        sys.exit(f"Missed: {'; '.join(missed)}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,67 @@
+"""Both of the paper's sweeps, by a plain QR loop and by our two simulators."""
+
+import numpy as np
+from measure import Row, isolated, seconds
+
+from spectral_forgetting import AngleRichness, SharedNullSpike, simulate
+from spectral_forgetting.reproduction.config import Config
+
+PAPER = Config()
+D, R = PAPER.dimension, PAPER.rank
+
+
+def spike_basis(law, rng):
+    gaussian = rng.standard_normal((D, R))
+    gaussian[0] *= rng.random() >= law.alpha
+    return np.linalg.qr(gaussian).Q
+
+
+def richness_basis(law, rng):
+    """The visible side, which needs a far smaller QR than the null space that the paper builds."""
+    inside, angle = law.reservoir - (D - R) + 1, np.radians(law.angle_degrees)
+    q, r = np.linalg.qr(rng.standard_normal((law.reservoir, inside)))
+    basis = np.zeros((D, R))
+    basis[1 : law.reservoir + 1, :inside] = q * np.sign(r.diagonal())
+    basis[:, 0] *= np.cos(angle)
+    basis[0, 0] = -np.sin(angle)
+    basis[law.reservoir + 1 :, inside:] = np.eye(R - inside)
+    return basis
+
+
+def plain_qr_loop(draw, law, horizons, paths):
+    """Algorithm 1 as one would first write it, with one rollout for all horizons."""
+    rng, losses = np.random.default_rng(0), []
+    for _ in range(paths):
+        error, kept = -np.eye(D)[0], []
+        for step in range(1, horizons[-1] + 1):
+            basis = draw(law, rng)
+            kept.append(basis)
+            error = error - basis @ (basis.T @ error)
+            if step in horizons:
+                losses.append(sum(np.sum((q.T @ error) ** 2) for q in kept) / (step * R))
+    return losses
+
+
+def _totals():
+    """Seconds for both sweeps. The two slow ways are timed on a sample of paths, and scaled."""
+    angle = PAPER.richness.angle_degrees
+    points = [(SharedNullSpike(D, R, a), PAPER.spike, spike_basis, 8) for a in PAPER.spike.alphas]
+    points += [
+        (AngleRichness(D, R, size, angle), PAPER.richness, richness_basis, 1)
+        for size in PAPER.reservoirs
+    ]
+    plain = literal = reduced = 0
+    for law, sweep, draw, sample in points:
+        horizons, scale = sweep.horizons, sweep.trajectories / sample
+        plain += scale * seconds(plain_qr_loop, draw, law, horizons, sample, repeats=2)
+        literal += scale * seconds(simulate, law, horizons, sample, method="literal", repeats=2)
+        reduced += seconds(simulate, law, horizons, sweep.trajectories, repeats=2)
+    return plain, literal, reduced
+
+
+def rows():
+    (plain, literal, reduced), _ = isolated(_totals)
+    yield Row("reduced simulator, both sweeps", reduced, "s")
+    yield Row("plain QR loop ÷ reduced", plain / reduced, "×", at_least=300)
+    yield Row("our literal simulator ÷ reduced", literal / reduced, "×")
+    yield Row("our literal simulator ÷ plain QR loop", literal / plain, "×", at_most=1)
