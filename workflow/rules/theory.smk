@@ -1,10 +1,14 @@
+localrules:
+    exact_curves,
+    bounds,
+
+
 rule exact_curves:
     """Analytic ρ and the exact curve, for a whole sweep."""
     output:
         CACHE / "exact_curves/{key}.npz",
     log:
         "logs/exact_curves/{key}.log",
-    localrule: True
     params:
         command=command,
     shell:

@@ -1,0 +1,102 @@
+"""The manual's examples run, and its tables keep up with the code."""
+
+import doctest
+import json
+import re
+import shlex
+from collections import Counter
+
+import pytest
+import typer
+from checkouts import ROOT
+
+from spectral_forgetting import cli
+from spectral_forgetting.analysis.result import Analysis
+from spectral_forgetting.reproduction.config import Config
+from spectral_forgetting.reproduction.summary import SweepPoint
+
+PAGES = {
+    path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8")
+    for pattern in ("README.md", "docs/*.md", "examples/*/README.md")
+    for path in sorted(ROOT.glob(pattern))
+}
+MANUAL = "\n".join(PAGES.values())
+PROGRAMS = {
+    "snakemake": ["-m", "snakemake"],
+    "forgetting": ["-c", "from spectral_forgetting.cli import main; main()"],
+}
+
+
+def blocks(language):
+    return re.findall(rf"^```{language}\n(.*?)^```", MANUAL, re.DOTALL | re.MULTILINE)
+
+
+def run(checkout, command):
+    program, *arguments = shlex.split(command)
+    return checkout.python(*PROGRAMS[program], *arguments)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if ">>>" in PAGES[page]])
+def test_python_examples_print_what_is_shown(page):
+    assert doctest.testfile(str(ROOT / page), module_relative=False, encoding="utf-8").failed == 0
+
+
+@pytest.mark.parametrize(
+    "command", [line for line in "".join(blocks("sh")).splitlines() if not line.startswith("make")]
+)
+def test_commands_run_on_a_small_config(fresh, command):
+    fresh.configure(
+        spike={"alphas": [0.5], "trajectories": 8},
+        richness={"reservoirs": {"points": 1}, "trajectories": 8, "projectors": 0},
+        resampled={"trajectories": 0},
+    )
+    assert re.search(r"\(100%\) done|Forgetting peaks", run(fresh, command))
+
+
+@pytest.mark.parametrize("block", blocks("console"), ids=lambda block: block.split("\n")[0])
+def test_transcripts_are_what_the_command_prints(fresh, block):
+    command, shown = block.removeprefix("$ ").split("\n", 1)
+    assert run(fresh, command) == shown
+
+
+def test_make_targets_exist():
+    named = set(re.findall(r"(?:`|^)make ([a-z-]+)", MANUAL, re.MULTILINE))
+    assert named <= set(re.findall(r"^([a-z-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE))
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[page]):
+        target = (ROOT / page).parent / file if file else ROOT / page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_rule_graph_has_the_workflows_rules(finished):
+    graph = finished.python("-m", "snakemake", "--rulegraph", "mermaid-js")
+    drawn = set(re.findall(r"\w+", blocks("mermaid")[0])) - {"flowchart", "LR"}
+    assert drawn == set(re.findall(r"id\d+\[(\w+)\]", graph)) - {"all"}
+
+
+def test_the_tally_is_the_references():
+    claims = json.loads((ROOT / "results/reference/claims.json").read_bytes())["claims"]
+    count, text = Counter(claim["verdict"] for claim in claims), " ".join(MANUAL.split())
+    assert f"{len(claims)} claims, {count['holds']} hold, " in text
+    assert f"{count['holds with a correction']} hold with a [correction]" in text
+    assert f"and {count['fails']} fail" in text
+
+
+def test_every_key_field_and_option_is_in_the_reference():
+    keys = []
+    for name, value in Config().model_dump().items():
+        keys += [f"{name}.{key}" for key in value] if isinstance(value, dict) else [name]
+    analyze = typer.main.get_command(cli.app).commands["analyze"]
+    names = {
+        "docs/configuration.md": keys,
+        "docs/results.md": SweepPoint.model_fields,
+        "docs/analyze.md": [*Analysis.model_fields, *(option.opts[0] for option in analyze.params)],
+    }
+    for page, wanted in names.items():
+        assert [name for name in wanted if f"`{name}" not in PAGES[page]] == []
