@@ -24,6 +24,7 @@ class Sampling(StrEnum):
 
 
 def main() -> None:
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
         app()
     except (OSError, ValueError) as error:

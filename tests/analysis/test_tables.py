@@ -81,3 +81,15 @@ def test_task_names_stay_text(analyze):
     report = analyze.text(file, "--plot=curves.svg")
     assert r"01, 1, NA, $\bad{$, [red]x[/red], \x1b[2J, 猫" in report
     assert r"$\bad{$" in Path("curves.svg").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        ("task,a,b\nCafé,1,0\ncafe\u0301.,1,1", "names look alike"),
+        ("task,a,b\nx,1,0\ny,1,1\nz,0,2\nTotal,2,3", "last row is the sum"),
+        ("task,a,label\nx,1,0\ny,1,1", "if it is y, pass --y-column"),
+    ],
+)
+def test_what_is_probably_a_slip_gets_a_warning(analyze, text, warning):
+    assert warning in analyze.json(saved(text))["warnings"][0]

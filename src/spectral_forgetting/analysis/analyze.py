@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -124,6 +125,7 @@ def _warnings(tasks: list[Task], geometry: Geometry) -> Iterator[str]:
         )
     spellings: dict[str, list[str]] = {}
     for task in tasks:
-        spellings.setdefault(" ".join(task.name.casefold().split()), []).append(task.name)
+        plain = " ".join(normalize("NFKC", task.name).casefold().split()).rstrip(".")
+        spellings.setdefault(plain, []).append(task.name)
     if alike := [name for names in spellings.values() if len(names) > 1 for name in names]:
-        yield f"These names differ only in case or spacing, and are separate tasks: {named(alike)}."
+        yield f"These names look alike, but were taken for separate tasks: {named(alike)}."
