@@ -36,6 +36,7 @@ def test_both_seeds_decide_the_numbers_and_nothing_else_does(method):
     ids=repr,
 )
 def test_a_law_that_never_forgets_gives_zero_and_not_noise(law, method):
+    assert np.all(law.forgetting([1, 2, 7, 10**6]).log10 == -np.inf)
     assert np.all(simulate(law, [1, 2, 40], 24, method=method).log10 == -np.inf)
 
 

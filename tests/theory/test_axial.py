@@ -40,20 +40,6 @@ def test_spike_rate_follows_from_appendix_d(d, r, alpha):
     )
 
 
-@pytest.mark.parametrize(
-    "law",
-    [
-        SharedNullSpike(8, 3, 1),
-        AngleRichness(8, 3, 6, 0),
-        AngleRichness(8, 3, 6, 90),
-        AngleRichness(4, 3, 1, 45),
-    ],
-    ids=repr,
-)
-def test_laws_that_never_forget_give_exactly_zero(law):
-    assert np.all(law.forgetting([1, 2, 7, 10**6]).log10 == -np.inf)
-
-
 def test_one_task_is_never_forgotten():
     assert SharedNullSpike(8, 3, 0.5).forgetting([1]).log10 == -np.inf
 
