@@ -17,11 +17,22 @@ def spike_basis(law, rng):
 
 
 def richness_basis(law, rng):
-    """The visible side, which needs a far smaller QR than the null space that the paper builds."""
-    inside, angle = law.reservoir - (D - R) + 1, np.radians(law.angle_degrees)
-    q, r = np.linalg.qr(rng.standard_normal((law.reservoir, inside)))
+    """As Appendix D describes it: v and H first, and the visible side as what they leave."""
+    q, r = np.linalg.qr(rng.standard_normal((law.reservoir, D - R)), mode="complete")
+    return _tilted(law, np.c_[q[:, 0] * np.sign(r[0, 0]), q[:, D - R :]])
+
+
+def tuned_richness_basis(law, rng):
+    """The same law from a far smaller QR, which never draws H."""
+    q, r = np.linalg.qr(rng.standard_normal((law.reservoir, law.reservoir - (D - R) + 1)))
+    return _tilted(law, q * np.sign(r.diagonal()))
+
+
+def _tilted(law, columns):
+    """The task's basis, from v and the other directions of the reservoir that it sees."""
+    inside, angle = columns.shape[1], np.radians(law.angle_degrees)
     basis = np.zeros((D, R))
-    basis[1 : law.reservoir + 1, :inside] = q * np.sign(r.diagonal())
+    basis[1 : law.reservoir + 1, :inside] = columns
     basis[:, 0] *= np.cos(angle)
     basis[0, 0] = -np.sin(angle)
     basis[law.reservoir + 1 :, inside:] = np.eye(R - inside)
@@ -43,25 +54,28 @@ def plain_qr_loop(draw, law, horizons, paths):
 
 
 def _totals():
-    """Seconds for both sweeps. The two slow ways are timed on a sample of paths, and scaled."""
+    """Seconds for both sweeps. The slow ways are timed on a sample of paths, and scaled."""
     angle = PAPER.richness.angle_degrees
     points = [(SharedNullSpike(D, R, a), PAPER.spike, spike_basis, 8) for a in PAPER.spike.alphas]
     points += [
         (AngleRichness(D, R, size, angle), PAPER.richness, richness_basis, 1)
         for size in PAPER.reservoirs
     ]
-    plain = literal = reduced = 0
+    plain = tuned = literal = reduced = 0
     for law, sweep, draw, sample in points:
         horizons, scale = sweep.horizons, sweep.trajectories / sample
-        plain += scale * seconds(plain_qr_loop, draw, law, horizons, sample, repeats=2)
+        faster = tuned_richness_basis if draw is richness_basis else draw
+        plain += scale * seconds(plain_qr_loop, draw, law, horizons, sample)
+        tuned += scale * seconds(plain_qr_loop, faster, law, horizons, sample, repeats=2)
         literal += scale * seconds(simulate, law, horizons, sample, method="literal", repeats=2)
         reduced += seconds(simulate, law, horizons, sweep.trajectories, repeats=2)
-    return plain, literal, reduced
+    return plain, tuned, literal, reduced
 
 
 def rows():
-    (plain, literal, reduced), _ = isolated(_totals)
+    (plain, tuned, literal, reduced), _ = isolated(_totals)
     yield Row("reduced simulator, both sweeps", reduced, "s")
     yield Row("plain QR loop ÷ reduced", plain / reduced, "×", at_least=300)
+    yield Row("that loop with a tuned richness draw ÷ reduced", tuned / reduced, "×")
     yield Row("our literal simulator ÷ reduced", literal / reduced, "×")
-    yield Row("our literal simulator ÷ plain QR loop", literal / plain, "×", at_most=1)
+    yield Row("our literal simulator ÷ the tuned loop", literal / tuned, "×", at_most=1)

@@ -89,9 +89,11 @@ class ParticleSimulator:
 
 def _rescale(errors: Floats, sizes: Floats) -> Floats:
     """Scale the errors to h = 1 in place, and give log₁₀ of what h was."""
-    safe = np.maximum(sizes, VANISHED)
-    errors /= np.sqrt(safe)
-    return np.where(sizes > VANISHED, np.log10(safe), -np.inf)
+    vanished = sizes <= VANISHED
+    if np.count_nonzero(vanished):
+        return np.where(vanished, -np.inf, _rescale(errors, np.where(vanished, 1, sizes)))
+    errors /= np.sqrt(sizes)
+    return np.log10(sizes)
 
 
 def _log10_mean(logs: Floats) -> float:

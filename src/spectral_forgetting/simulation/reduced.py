@@ -44,11 +44,14 @@ class AxialChain:
         return records
 
     def step(self, errors: Floats, record: Floats) -> Floats:
-        (a, b), cosine, sine = errors, record[0], record[1]
+        # With few paths the time goes into NumPy's calls, so results are written in place.
+        a, b, cosine, sine = errors[0], errors[1], record[0], record[1]
         survivor = cosine * a + sine * record[2] * b
-        record[5], record[6] = sine * survivor, record[3] * b
-        squared_b = record[5] ** 2 + record[6] ** 2
-        a[:], b[:] = cosine * survivor, np.sqrt(squared_b)
+        new_along = np.multiply(sine, survivor, record[5])
+        new_kept = np.multiply(record[3], b, record[6])
+        squared_b = new_along * new_along + new_kept * new_kept
+        np.multiply(cosine, survivor, a)
+        np.sqrt(squared_b, b)
         return a * a + self.reservoir_weight * squared_b
 
     def total_loss(
@@ -67,10 +70,7 @@ class AxialChain:
             # One step back, z becomes carried·z + mixed·√(1 − z²).
             carried = along * cos_phi + kept * sin_phi
             mixed = (kept * cos_phi - along * sin_phi) * x1 + lost * x2
-            zs, ws = np.empty_like(carried), np.empty_like(carried)
-            for t in range(len(records)):
-                zs[t], ws[t] = z, np.sqrt(np.abs(1 - z * z))
-                z = carried[t] * z + mixed[t] * ws[t]
+            zs, ws, z = _trace_back(z, carried, mixed)
 
             on_v = cos_phi * zs - sin_phi * ws * x1
             tilted = (cosine * b * on_v - sine * a) ** 2
@@ -89,6 +89,17 @@ class AxialChain:
         total = g1**2 + seen + _chi_squared(kept - 1, shape, rng) if kept or lost else 1.0
         length = np.sqrt(total)
         return g1 / length, g2 / length, seen / total
+
+
+def _trace_back(z: Floats, carried: Floats, mixed: Floats) -> tuple[Floats, Floats, Floats]:
+    """z and √(1 − z²) at each of these steps, and z at the step before them."""
+    zs, ws, one = [], [], np.ones_like(z)
+    for carry, mix in zip(carried, mixed, strict=True):
+        w = np.sqrt(abs(one - z * z))
+        zs.append(z)
+        ws.append(w)
+        z = carry * z + mix * w
+    return np.array(zs), np.array(ws), z
 
 
 def _chi_squared(freedom: int, shape: Shape, rng: np.random.Generator) -> Floats:

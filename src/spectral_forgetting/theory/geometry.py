@@ -6,7 +6,6 @@ Outside that span ρ = 1 and the loss is blind, so round-off left there would sw
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -165,10 +164,12 @@ def _row_spaces(numbers: Ints, rows: Floats, cut: RankCut) -> Iterator[tuple[Int
 
 def _svd_of_stack(stacks: Iterable[Floats], columns: int) -> tuple[Floats, Floats]:
     """Singular values and right vectors of all the rows, without holding them all at once."""
-    pending: list[Any] = [np.zeros((0, columns))]
+    rows: Floats = np.zeros((0, columns))
     for stack in stacks:
-        pending.append(flat(stack))
-        if sum(map(len, pending)) > 2 * columns:
-            pending = [np.linalg.qr(np.vstack(pending), mode="r")]
-    _, values, axes = np.linalg.svd(np.vstack(pending), full_matrices=False)
+        rows = np.vstack([rows, flat(stack)])
+        if len(rows) > 1.5 * columns:
+            rows = np.linalg.qr(rows, mode="r")
+    if len(rows) > columns:
+        rows = np.linalg.qr(rows, mode="r")
+    _, values, axes = np.linalg.svd(rows, full_matrices=False)
     return values, axes
