@@ -47,15 +47,21 @@ def _run(script, *arguments):
         runpy.run_path(str(script))
 
 
-def _time_jobs(jobs, paths=None):
-    """Seconds for these jobs, or scaled up from a sample of that many paths."""
+def _time_jobs(jobs, paths=None, repeats=2):
+    """Seconds for these jobs, or scaled up from a sample of that many paths.
+
+    The best of two leaves out the imports, which would flatter the larger sizes.
+    """
     with TemporaryDirectory() as folder:
         file = f"{folder}/part.npz"
         if paths is None:
-            return sum(seconds(_run, job.script, json.dumps(job.settings), file) for job in jobs)
+            return sum(
+                seconds(_run, job.script, json.dumps(job.settings), file, repeats=repeats)
+                for job in jobs
+            )
         sample = json.dumps(jobs[0].settings | {"sizes": [paths]})
         total = sum(sum(job.settings["sizes"]) for job in jobs)
-        return seconds(_run, jobs[0].script, sample, file) * total / paths
+        return seconds(_run, jobs[0].script, sample, file, repeats=repeats) * total / paths
 
 
 def _time_summary(config):
@@ -83,7 +89,7 @@ def _measure(config):
         "resampled": [isolated(_time_jobs, point.resampled_parts) for point in points],
         "literal": [isolated(_time_jobs, literal.sweeps["spike"].points[-1].parts, sample)],
     }
-    others = [isolated(_time_jobs, points[-1].sampled_rate)]
+    others = [isolated(_time_jobs, points[-1].sampled_rate, None, 1)]
     megabytes = max(peak for run in [*runs.values(), others] for _, peak in run)
     return {method: sum(time for time, _ in run) for method, run in runs.items()}, megabytes
 

@@ -6,6 +6,7 @@ Outside that span ρ = 1 and the loss is blind, so round-off left there would sw
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -164,7 +165,7 @@ def _row_spaces(numbers: Ints, rows: Floats, cut: RankCut) -> Iterator[tuple[Int
 
 def _svd_of_stack(stacks: Iterable[Floats], columns: int) -> tuple[Floats, Floats]:
     """Singular values and right vectors of all the rows, without holding them all at once."""
-    rows: Floats = np.zeros((0, columns))
+    rows: Any = np.zeros((0, columns))
     for stack in stacks:
         rows = np.vstack([rows, flat(stack)])
         if len(rows) > 1.5 * columns:
