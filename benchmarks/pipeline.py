@@ -14,16 +14,18 @@ def _cold_and_idle(config):
     with TemporaryDirectory() as folder:
         Path(folder, "config.yaml").write_text(config)
         command = snakemake_command(Path(folder), [])
-        cold, *idle = (
-            seconds(subprocess.run, command, check=True, capture_output=True) for _ in range(4)
-        )
-    return cold, statistics.median(idle)
+        return [seconds(subprocess.run, command, check=True, capture_output=True) for _ in range(2)]
+
+
+def _medians(config):
+    """Over three rounds, since an idle run is short enough to catch a quiet moment."""
+    return [*map(statistics.median, zip(*(_cold_and_idle(config) for _ in range(3)), strict=True))]
 
 
 def rows():
-    (cold, idle), megabytes = isolated(_cold_and_idle, "")
+    (cold, idle), megabytes = isolated(_medians, "")
     yield Row("cold default run", cold, "s")
     yield Row("cold ÷ idle", cold / idle, "×", at_most=25)
     yield Row("largest process", megabytes, "MB", at_most=500)
-    (cold, idle), _ = isolated(_cold_and_idle, "resampled: {trajectories: 0}")
+    (cold, idle), _ = isolated(_medians, "resampled: {trajectories: 0}")
     yield Row("cold ÷ idle, without the fourth figure", cold / idle, "×", at_most=20)

@@ -89,7 +89,7 @@ def _measure(config):
         "resampled": [isolated(_time_jobs, point.resampled_parts) for point in points],
         "literal": [isolated(_time_jobs, literal.sweeps["spike"].points[-1].parts, sample)],
     }
-    others = [isolated(_time_jobs, points[-1].sampled_rate, None, 1)]
+    others = [isolated(_time_jobs, plan.sweeps["richness"].sampled_rates[-1:], None, 1)]
     megabytes = max(peak for run in [*runs.values(), others] for _, peak in run)
     return {method: sum(time for time, _ in run) for method, run in runs.items()}, megabytes
 

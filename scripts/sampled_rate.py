@@ -1,7 +1,10 @@
-"""Appendix D's estimate of ρ from a few sampled projectors."""
+"""Appendix D's estimate of ρ from a few sampled projectors, for some points of a sweep."""
 
 from spectral_forgetting.reproduction import cache
 from spectral_forgetting.reproduction.families import build_law
 
 job, output = cache.job_arguments()
-cache.save(output, rho=build_law(job["law"]).sample(job["projectors"], seed=job["seed"]).rate())
+samples = (
+    build_law(point["law"]).sample(job["projectors"], seed=point["seed"]) for point in job["points"]
+)
+cache.save(output, rho=[sample.rate() for sample in samples])

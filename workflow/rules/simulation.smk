@@ -29,7 +29,7 @@ use rule simulate_spike as simulate_resampled with:
         "logs/simulate_resampled/{key}.log",
 
 
-# The paper's estimate of ρ from sampled projectors, for one L.
+# The paper's estimate of ρ from sampled projectors, for a few values of L.
 use rule simulate_spike as sampled_rate with:
     output:
         CACHE / "sampled_rate/{key}.npz",

@@ -15,6 +15,8 @@ from spectral_forgetting.simulation.blocks import BLOCK_PATHS, block_sizes
 PART_SECONDS = 20
 MAX_PART_PATHS = 5000
 MAX_JOBS = 20_000
+# Quick sampled rates share a job of about this length: starting one costs as much as a rate.
+RATE_SECONDS = 3
 
 _EXACT = cache.EXACT_SOURCES + cache.sources("reproduction/families.py")
 _SIMULATED = cache.SIMULATION_SOURCES + cache.sources("reproduction/families.py")
@@ -28,7 +30,6 @@ class Point:
     label: dict[str, Any]
     parts: list[Job]
     resampled_parts: list[Job]
-    sampled_rate: list[Job]  # one job or none
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Sweep:
     points: list[Point]
     exact: Job
     bounds: Job
+    sampled_rates: list[Job]  # each for a few consecutive points
 
 
 class Plan:
@@ -53,8 +55,8 @@ class Plan:
             ),
         }
         self.jobs = {
-            name: [sweep.exact, sweep.bounds]
-            + [job for point in sweep.points for job in point.parts + point.sampled_rate]
+            name: [sweep.exact, sweep.bounds, *sweep.sampled_rates]
+            + [job for point in sweep.points for job in point.parts]
             for name, sweep in self.sweeps.items()
         }
         if config.resampled.trajectories:
@@ -88,23 +90,26 @@ class Plan:
         shared = {"family": name, "dimension": config.dimension, "rank": config.rank, **fixed}
         laws = [shared | {swept: value} for value in values]
         resampled = values if name == "spike" else config.resampled_reservoirs
+        seeded = [
+            {"law": law, "seed": [settings.family_seed + index, settings.run_seed + index]}
+            for index, law in enumerate(laws)
+        ]
         points = []
-        for index, law in enumerate(laws):
-            point = {"law": law, "seed": [settings.family_seed + index, settings.run_seed + index]}
+        for value, point in zip(values, seeded, strict=True):
             run = point | {"horizons": settings.horizons}
-            extra_paths = config.resampled.trajectories if law[swept] in resampled else 0
+            extra_paths = config.resampled.trajectories if value in resampled else 0
             points.append(
                 Point(
-                    label={swept: law[swept]},
+                    label={swept: value},
                     parts=self._split(name, run, config.simulator, settings.trajectories),
                     resampled_parts=self._split("resampled", run, "resampled", extra_paths),
-                    sampled_rate=self._sampled_rate(point) if name == "richness" else [],
                 )
             )
         curves = {"laws": laws, "horizons": settings.horizons}
         exact = Job("exact_curves", self._scripts / "exact_curves.py", curves, _EXACT)
         bounds = Job("bounds", self._scripts / "bounds.py", curves, _EXACT)
-        return Sweep(settings, points, exact, bounds)
+        rates = self._sampled_rates(seeded) if name == "richness" else []
+        return Sweep(settings, points, exact, bounds, rates)
 
     def _split(self, section: str, run: dict[str, Any], method: str, paths: int) -> list[Job]:
         d, r, horizons = self.config.dimension, self.config.rank, run["horizons"]
@@ -138,15 +143,21 @@ class Plan:
             for part in [sizes[first : first + blocks]]
         ]
 
-    def _sampled_rate(self, point: dict[str, Any]) -> list[Job]:
+    def _sampled_rates(self, points: list[dict[str, Any]]) -> list[Job]:
         d, count = self.config.dimension, self.config.richness.projectors
+        if not count:
+            return []
         entries = count * self.config.rank * d
-        job = Job(
-            "sampled_rate",
-            self._scripts / "sampled_rate.py",
-            point | {"projectors": count},
-            _EXACT,
-            seconds=1e-8 * entries * d,
-            megabytes=300 + 24e-6 * entries + 120e-6 * d * d,
-        )
-        return [job] if count else []
+        seconds_each = 1e-8 * entries * d
+        together = max(1, int(RATE_SECONDS / seconds_each))
+        return [
+            Job(
+                "sampled_rate",
+                self._scripts / "sampled_rate.py",
+                {"points": points[first : first + together], "projectors": count},
+                _EXACT,
+                seconds=together * seconds_each,
+                megabytes=300 + 24e-6 * entries + 120e-6 * d * d,
+            )
+            for first in range(0, len(points), together)
+        ]

@@ -32,13 +32,14 @@ _EXACT = "exact: closed form"
 def sweep_summary(plan: Plan, name: str) -> SweepSummary:
     sweep, loaded = plan.sweeps[name], _load(plan, name)
     exact, bounds = loaded[sweep.exact], loaded[sweep.bounds]
+    sampled_rates = [rho for job in sweep.sampled_rates for rho in loaded[job]["rho"]]
     points = []
     for index, point in enumerate(sweep.points):
         estimate = _estimate(point.parts, loaded)
         curve = Curve(estimate.horizons, exact["log10_forgetting"][index], _EXACT)
         own = dict(point.label)
         if name == "richness":
-            own["rho_sampled"] = next((loaded[job]["rho"] for job in point.sampled_rate), None)
+            own["rho_sampled"] = sampled_rates[index] if sampled_rates else None
         points.append(
             SweepPoint(
                 **own,
