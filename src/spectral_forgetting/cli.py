@@ -127,7 +127,10 @@ def analyze(
 
         if (grid := result.grid) is None:
             raise ValueError(f"no w fits all the tasks, so {plot} was not drawn; try --fit-targets")
-        style.save(lambda: task_curves.draw(result, grid), [plot])
+        try:
+            style.save(lambda: task_curves.draw(result, grid), [plot])
+        except OSError as error:
+            sys.exit(f"forgetting: cannot write {plot} ({error.strerror}); choose another --plot")
 
 
 def _horizons(text: str) -> "Ints":
