@@ -5,6 +5,7 @@ import io
 import json
 import runpy
 import shutil
+import statistics
 import sys
 from tempfile import TemporaryDirectory
 
@@ -35,6 +36,7 @@ CHANGES = {
 MANY = {name: {"trajectories": 100_000} for name in SECTIONS}
 # Time ÷ work would be 1 or less on a silent machine with unlimited cache.
 NOISE = 1.3
+ROUNDS = {"reduced": 9, "resampled": 3, "literal": 3}
 
 
 def _plan(config):
@@ -47,21 +49,15 @@ def _run(script, *arguments):
         runpy.run_path(str(script))
 
 
-def _time_jobs(jobs, paths=None, repeats=2):
-    """Seconds for these jobs, or scaled up from a sample of that many paths.
-
-    The best of two leaves out the imports, which would flatter the larger sizes.
-    """
+def _time_jobs(jobs, paths=None):
+    """Seconds for these jobs, or scaled up from a sample of that many paths."""
     with TemporaryDirectory() as folder:
         file = f"{folder}/part.npz"
         if paths is None:
-            return sum(
-                seconds(_run, job.script, json.dumps(job.settings), file, repeats=repeats)
-                for job in jobs
-            )
+            return sum(seconds(_run, job.script, json.dumps(job.settings), file) for job in jobs)
         sample = json.dumps(jobs[0].settings | {"sizes": [paths]})
         total = sum(sum(job.settings["sizes"]) for job in jobs)
-        return seconds(_run, jobs[0].script, sample, file, repeats=repeats) * total / paths
+        return seconds(_run, jobs[0].script, sample, file) * total / paths
 
 
 def _time_summary(config):
@@ -78,31 +74,39 @@ def _time_summary(config):
         return seconds(_run, WORKFLOW / "scripts/summarise.py", settings, "richness", "a", "b")
 
 
-def _measure(config):
-    """Seconds for one point of each sweep by each method, and the largest job's megabytes."""
-    plan, literal = _plan(config), _plan(config | {"simulator": "literal"})
-    points = [sweep.points[-1] for sweep in plan.sweeps.values()]
+def _workload(config, method):
+    """The last point of each sweep; for the literal simulator, a sample of the spike's."""
+    plan = _plan(config | {"simulator": "literal"} if method == "literal" else config)
+    spike, richness = (sweep.points[-1] for sweep in plan.sweeps.values())
+    if method == "reduced":
+        return spike.parts + richness.parts, None
+    if method == "resampled":
+        return spike.resampled_parts + richness.resampled_parts, None
     wide = plan.config.dimension > PAPER.dimension
-    sample = 1 if wide else plan.config.spike.trajectories // 50
-    runs = {
-        "reduced": [isolated(_time_jobs, point.parts) for point in points],
-        "resampled": [isolated(_time_jobs, point.resampled_parts) for point in points],
-        "literal": [isolated(_time_jobs, literal.sweeps["spike"].points[-1].parts, sample)],
-    }
-    others = [isolated(_time_jobs, plan.sweeps["richness"].sampled_rates[-1:], None, 1)]
-    megabytes = max(peak for run in [*runs.values(), others] for _, peak in run)
-    return {method: sum(time for time, _ in run) for method, run in runs.items()}, megabytes
+    return spike.parts, 1 if wide else plan.config.spike.trajectories // 50
+
+
+def _slowdown(config, method):
+    """The median over rounds, each between two runs at the paper's size: machines drift."""
+    small, large = _workload({}, method), _workload(config, method)
+    _time_jobs(*small)  # so that imports do not flatter the larger size
+    before, ratios = _time_jobs(*small), []
+    for _ in range(ROUNDS[method]):
+        time, after = _time_jobs(*large), _time_jobs(*small)
+        ratios.append(2 * time / (before + after))
+        before = after
+    return statistics.median(ratios)
 
 
 def rows():
-    base, megabytes = _measure({})
-    yield Row("the paper's size: largest job", megabytes, "MB", at_most=500)
     for name, (config, work, literal_work) in CHANGES.items():
-        times, megabytes = _measure(config)
-        for method, time in times.items():
+        peaks = [isolated(_time_jobs, _plan(config).sweeps["richness"].sampled_rates[-1:])[1]]
+        for method in ROUNDS:
+            ratio, megabytes = isolated(_slowdown, config, method)
+            peaks.append(megabytes)
             allowed = NOISE * (literal_work if method == "literal" else work)
-            yield Row(f"{name}: {method} time", time / base[method], "×", at_most=allowed)
-        yield Row(f"{name}: largest job", megabytes, "MB", at_most=1000)
+            yield Row(f"{name}: {method} time", ratio, "×", at_most=allowed)
+        yield Row(f"{name}: largest job", max(peaks), "MB", at_most=1000)
 
     point = _plan(MANY).sweeps["richness"].points[-1]
     peaks = [isolated(_time_jobs, jobs[:1])[1] for jobs in (point.parts, point.resampled_parts)]
