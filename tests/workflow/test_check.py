@@ -38,6 +38,16 @@ def test_a_value_moved_by_one_percent_is_named(finished, reference, name, field)
     assert place.startswith(("α = 0.6", "L = 11"))
 
 
+def test_points_with_nearly_equal_alphas_are_both_compared(reference, tmp_path):
+    def crowd(summary):
+        summary["points"][0]["alpha"] = 0.6 + 1e-12
+
+    rewrite(reference / "spike.json", crowd)
+    moved = shutil.copytree(reference, tmp_path / "moved")
+    rewrite(moved / "spike.json", lambda summary: summary["points"][0].update(rho=0.5))
+    assert [*differing(reference, moved)] == ["spike: rho"]
+
+
 def test_last_digits_may_differ(finished, reference):
     def jitter(summary):
         for point in summary["points"]:

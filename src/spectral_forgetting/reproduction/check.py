@@ -98,10 +98,10 @@ def _numbers(summary: Summary[Any]) -> dict[str, dict[str, float | None]]:
                 collect(point, f"{name}.", value)
             elif isinstance(value, list):
                 later = zip(reversed(point.horizons), reversed(value), strict=False)
-                places = {f"{point.label}, k = {k}": number for k, number in later}
+                places = {f"{point.name}, k = {k}": number for k, number in later}
                 found.setdefault(prefix + name, {}).update(places)
             else:
-                found.setdefault(prefix + name, {})[point.label] = value
+                found.setdefault(prefix + name, {})[point.name] = value
 
     for point in summary.points:
         collect(point, "", point.model_dump(exclude={"alpha", "reservoir", "horizons"}))
@@ -145,7 +145,7 @@ def _resampled_meets_exact(summary: AccuracySummary) -> Row:
             ratio = 10 ** (array(estimate.log10)[-1] - exact)
             quantile = stdtrit(estimate.samples - 1, (1 + _RESAMPLED_CONFIDENCE) / 2)
             reach = quantile * ratio * array(estimate.relative_standard_error)[-1]
-            place = f"{point.label}, k = {point.horizons[-1]}"
+            place = f"{point.name}, k = {point.horizons[-1]}"
             deviations[place] = abs(ratio - 1) / min(reach, _RESAMPLED_LIMIT)
     what = f"accuracy: resampled − exact at the last k, in {_RESAMPLED_CONFIDENCE:.1%} intervals"
     return Row(what, deviations, 1)

@@ -34,8 +34,14 @@ class Labelled(BaseModel):
     log10_exact: Series
 
     @property
+    def name(self) -> str:
+        """With all its digits, so that no two points share it."""
+        return f"L = {self.reservoir}" if self.alpha is None else f"α = {self.alpha}"
+
+    @property
     def label(self) -> str:
-        return f"L = {self.reservoir}" if self.alpha is None else f"α = {self.alpha:.6g}"
+        """Short enough for a legend."""
+        return self.name if self.alpha is None else f"α = {self.alpha:.6g}"
 
 
 class SweepPoint(Labelled):
