@@ -4,7 +4,8 @@ from spectral_forgetting.reproduction import cache
 from spectral_forgetting.reproduction.families import build_law
 
 job, output = cache.job_arguments()
-samples = (
-    build_law(point["law"]).sample(job["projectors"], seed=point["seed"]) for point in job["points"]
-)
-cache.save(output, rho=[sample.rate() for sample in samples])
+rates = [
+    build_law(point["law"]).sample(job["projectors"], seed=point["seed"]).rate()
+    for point in job["points"]
+]
+cache.save(output, rho=rates)

@@ -13,6 +13,8 @@ import yaml
 
 ROOT = Path(__file__).parents[1]
 SMALL = yaml.safe_load((ROOT / "config" / "quick.yaml").read_bytes()) | {"output": "."}
+REFERENCE = ROOT / "results" / "reference"
+FORGETTING = ["-c", "from spectral_forgetting.cli import main; main()"]
 SPIKE, RICHNESS = "results/spike.json", "results/richness.json"
 
 

@@ -8,7 +8,7 @@ from collections import Counter
 
 import pytest
 import typer
-from checkouts import ROOT
+from checkouts import FORGETTING, REFERENCE, ROOT
 
 from spectral_forgetting import cli
 from spectral_forgetting.analysis.result import Analysis
@@ -23,7 +23,7 @@ PAGES = {
 MANUAL = "\n".join(PAGES.values())
 PROGRAMS = {
     "snakemake": ["-m", "snakemake"],
-    "forgetting": ["-c", "from spectral_forgetting.cli import main; main()"],
+    "forgetting": FORGETTING,
 }
 
 
@@ -81,7 +81,7 @@ def test_the_rule_graph_has_the_workflows_rules(finished):
 
 
 def test_the_tally_is_the_references():
-    claims = json.loads((ROOT / "results/reference/claims.json").read_bytes())["claims"]
+    claims = json.loads((REFERENCE / "claims.json").read_bytes())["claims"]
     count, text = Counter(claim["verdict"] for claim in claims), " ".join(MANUAL.split())
     assert f"{len(claims)} claims, {count['holds']} hold, " in text
     assert f"{count['holds with a correction']} hold with a [correction]" in text

@@ -5,7 +5,7 @@ from pathlib import Path
 import matplotlib
 import numpy as np
 import pytest
-from checkouts import ROOT
+from checkouts import REFERENCE, ROOT
 
 from spectral_forgetting.files import write_text
 from spectral_forgetting.plotting import style
@@ -15,7 +15,6 @@ from spectral_forgetting.reproduction.plan import Plan
 from spectral_forgetting.reproduction.summarise import accuracy_summary, sweep_summary
 from spectral_forgetting.reproduction.summary import SweepSummary
 
-REFERENCE = ROOT / "results" / "reference"
 SHAPES = {
     "ten alphas": ({"alphas": [n / 9 for n in range(10)], "horizons": [2, 8, 30]}, {}),
     "one alpha and horizon": ({"alphas": [0.5], "horizons": [8]}, {"reservoirs": [10]}),

@@ -1,13 +1,11 @@
 import pytest
-from checkouts import ROOT
+from checkouts import REFERENCE
 
 from spectral_forgetting.laws.base import ExactLaw
 from spectral_forgetting.reproduction.claims import expansion, rates
 from spectral_forgetting.reproduction.claims.panels import panel_claims
 from spectral_forgetting.reproduction.claims.verdict import Claim, at_most
 from spectral_forgetting.reproduction.summary import AccuracySummary, SweepSummary
-
-REFERENCE = ROOT / "results" / "reference"
 
 
 def verdicts(claims):

@@ -1,7 +1,7 @@
 import csv
 
 import pytest
-from checkouts import RICHNESS, SMALL, SPIKE
+from checkouts import FORGETTING, RICHNESS, SMALL, SPIKE
 
 from spectral_forgetting import AngleRichness, SharedNullSpike, simulate
 
@@ -93,8 +93,7 @@ def test_the_report_has_captions_claims_and_the_config_as_text(built):
 
 def test_reproduce_works_in_another_folder_and_keeps_an_edited_config(fresh):
     def reproduce(*arguments):
-        command = "from spectral_forgetting.cli import main; main()"
-        return fresh.python("-c", command, "reproduce", "../my run", *arguments)
+        return fresh.python(*FORGETTING, "reproduce", "../my run", *arguments)
 
     assert "simulate_spike" in reproduce("--dry-run")
     fresh.edit("../my run/config.yaml", f"dimension: {SMALL['dimension']}", "dimension: 9")

@@ -91,7 +91,8 @@ def _rescale(errors: Floats, sizes: Floats) -> Floats:
     """Scale the errors to h = 1 in place, and give log₁₀ of what h was."""
     vanished = sizes <= VANISHED
     if np.count_nonzero(vanished):
-        return np.where(vanished, -np.inf, _rescale(errors, np.where(vanished, 1, sizes)))
+        errors /= np.sqrt(np.where(vanished, 1, sizes))
+        return log10(np.where(vanished, 0, sizes))
     errors /= np.sqrt(sizes)
     return np.log10(sizes)
 
