@@ -1,0 +1,3 @@
+# The whole figure from Algorithm 1 with full matrices: snakemake --configfile config/literal.yaml
+simulator: literal
+output: literal
