@@ -13,4 +13,4 @@ _, simulator = choose_simulator(build_law(job["law"]), job["method"], job["seed"
 samples = run_blocks(
     simulator, np.array(job["horizons"]), job["seed"], job["sizes"], job["first_block"], no_progress
 )
-cache.save(output, samples=samples)
+cache.save(output, **vars(samples))

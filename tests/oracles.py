@@ -1,9 +1,11 @@
 """Answers worked out from the definitions, sharing no code with the package."""
 
+import decimal
 from fractions import Fraction
 from itertools import product
 
 import numpy as np
+from scipy.linalg import block_diag
 
 EXAMPLE_A = {"tasks": [[[1, 0]], [[1, 1]]], "target": [0, 1]}
 EXAMPLE_B = {"tasks": [[[1, 0, 0]], [[1, 1, 0]]], "target": [0, 1, 1]}
@@ -39,6 +41,46 @@ def enumerate_sequences(tasks, target, probabilities, horizon):
         forgetting += chance * sum(losses) / horizon
         squared_error += chance * (error @ error)
     return float(forgetting), float(squared_error)
+
+
+def long_decimal_log10(tasks, target, horizons):
+    """log₁₀ F of equally likely tasks, from powers of one transfer matrix with 80 digits."""
+    tasks = [exactly(np.atleast_2d(task)) for task in tasks]
+    steps = [np.kron(*[exact_projector(task)] * 2) for task in tasks]
+    operator, size, count = sum(steps) / len(tasks), len(steps[0]), len(tasks)
+    # The state is the second moment, and then one running sum for each task.
+    transfer = np.kron(exactly(np.eye(count + 1)), operator)
+    transfer[size:, :size] = np.vstack(steps)
+    read = np.concatenate([[0] * size, *((x.T @ x).ravel() / len(x) / count for x in tasks)])
+    first = np.r_[np.kron(exactly(target), exactly(target)), [0] * (size * count)]
+    with decimal.localcontext(decimal.Context(prec=80, Emin=decimal.MIN_EMIN)):
+        long = np.vectorize(lambda x: decimal.Decimal(x.numerator) / x.denominator, "O")
+        transfer, read, first = long(transfer), long(read), long(first)
+        powers = (np.linalg.matrix_power(transfer, k) for k in horizons)
+        return np.array(
+            [float((read @ p @ first / k).log10()) for p, k in zip(powers, horizons, strict=True)]
+        )
+
+
+def disguised_sum(blocks, seed=0):
+    """Small laws side by side, sharing the task number, and then turned.
+
+    With equal row counts, F is the mean of the blocks' F. Gives the tasks, and the turn that a
+    vector of the blocks' vectors needs.
+    """
+    tasks = [block_diag(*parts) for parts in zip(*blocks, strict=True)]
+    size = tasks[0].shape[1]
+    turn = np.linalg.qr(np.random.default_rng(seed).standard_normal((size, size))).Q
+    return [task @ turn for task in tasks], turn
+
+
+def log10_mean(logs):
+    largest = np.max(logs, axis=0)
+    return largest + np.log10(np.mean(10.0 ** (np.array(logs) - largest), axis=0))
+
+
+def relative_errors(curve, right_log10):
+    return abs(np.expm1(np.log(10) * (curve.log10 - right_log10)))
 
 
 def projectors_of(tasks):

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
-from spectral_forgetting.curve import Curve, Estimate, checked_horizons, local_rates
+from spectral_forgetting.curve import Curve, Estimate, checked_horizons
 
 
 def test_horizons_are_sorted_and_distinct():
@@ -17,7 +18,7 @@ def test_bad_horizons_are_refused(horizons):
 def test_local_rates_recover_a_planted_rate_and_skip_zeros():
     horizons = np.array([1, 4, 10, 5000])
     curve = Curve(horizons, np.r_[-np.inf, horizons[1:] * np.log10(0.5)], "planted")
-    assert local_rates(curve) == pytest.approx([np.nan, 0.5, 0.5], nan_ok=True)
+    assert curve.local_rates() == pytest.approx([np.nan, 0.5, 0.5], nan_ok=True)
     assert curve.values.tolist() == pytest.approx([0, 0.5**4, 0.5**10, 0])
 
 
@@ -26,3 +27,41 @@ def test_the_interval_is_students():
     low, high = estimate.log10_interval()
     assert 10**low == pytest.approx([1 - 0.23646, 0], abs=1e-5)  # t with 7 degrees is 2.3646
     assert 10 ** high[0] == pytest.approx(1.23646, abs=1e-5)
+
+
+def test_horizons_may_be_whole_up_to_round_off():
+    grid = np.geomspace(1, 2**39, 40)
+    assert np.any(grid != grid.round())
+    assert checked_horizons(grid).tolist() == [2**n for n in range(40)]
+
+
+DEEP = Curve(np.array([1, 2, 30, 400, 5000]), np.array([-np.inf, 0, np.nan, -50, -900.0001]), "how")
+SAMPLED = Estimate(
+    np.array([4, 8]),
+    np.array([0, -700.0]),
+    "literal",
+    np.array([0.1, 0.9]),
+    np.array([50.0, 2]),
+    80,
+)
+
+
+def test_a_curve_has_a_short_repr():
+    assert repr(DEEP) == "<Curve 1: 0, 2: 1, … 2 more …, 5000: 1e-900 (how)>"
+    assert repr(SAMPLED) == "<Estimate 4: 1 ± 10.0%, 8: 1e-700 ± 90.0% from few paths (literal)>"
+
+
+@pytest.mark.parametrize("curve", [DEEP, SAMPLED])
+def test_a_curve_gives_columns_of_one_length(curve):
+    columns = curve.to_dict()
+    assert {len(column) for column in columns.values()} == {len(curve.horizons)}
+    np.testing.assert_array_equal(columns["log10"], curve.log10)
+
+
+def test_curves_draw_themselves_below_float64():
+    axes = Figure().add_subplot()
+    SAMPLED.plot(axes)
+    DEEP.plot(axes, color="red")
+    assert {-700, -900.0001} <= {y for line in axes.lines for y in line.get_ydata()}
+    assert axes.get_ylim()[0] < -900
+    assert axes.yaxis.get_major_formatter()(-800, 0) == "$10^{-800}$"

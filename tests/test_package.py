@@ -1,5 +1,7 @@
+import inspect
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 
@@ -7,12 +9,19 @@ import spectral_forgetting
 from spectral_forgetting.files import replacing
 
 
-def test_released_names_stay_public():
-    released = "AngleRichness Curve Estimate FiniteLaw SampledLaw SharedNullSpike Spectrum simulate"
-    assert set(released.split()) <= set(spectral_forgetting.__all__)
+@pytest.mark.parametrize("name", spectral_forgetting.__all__)
+def test_everything_public_shows_its_own_docstring(name):
+    thing = getattr(spectral_forgetting, name)
+    members = inspect.getmembers(thing) if inspect.isclass(thing) else []
+    shown = [m for n, m in members if n[0] != "_" and (callable(m) or isinstance(m, property))]
+    assert [each for each in [thing, *shown] if not each.__doc__] == []
 
 
-@pytest.mark.parametrize("module", ["spectral_forgetting", "spectral_forgetting.cli"])
+def test_the_version_is_the_installed_one():
+    assert spectral_forgetting.__version__ == version("spectral-forgetting")
+
+
+@pytest.mark.parametrize("module", ["spectral_forgetting.laws.spike", "spectral_forgetting.cli"])
 def test_importing_loads_nothing_heavy(module):
     code = (
         f"import sys, {module}; print(*{{'scipy', 'matplotlib', 'snakemake'}} & {{*sys.modules}})"

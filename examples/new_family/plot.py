@@ -6,6 +6,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from spectral_forgetting.axes import decade_axis
 from spectral_forgetting.plotting import style
 from spectral_forgetting.reproduction.summary import array
 
@@ -23,7 +24,7 @@ def draw() -> Figure:
         style.line(axes, horizons, array(point["log10_of_drawn_tasks"]), color=look["color"])
         axes.plot(horizons, array(point["log10_empirical"]), linestyle="none", **look)
         keys.append(style.key(f"width {point['width']}, ρ ≈ {point['rho_sampled']:.3f}", **look))
-    style.decade_axis(axes)
+    decade_axis(axes)
     keys += [style.key("sampled paths", marker="o"), style.key("exact for drawn tasks")]
     figure.legend(handles=keys, loc="outside lower center", ncols=2)
     return figure

@@ -3,13 +3,20 @@
 Theorem numbers refer to Xu and Ma, arXiv:2604.13460v1. Only the names in `__all__` are public.
 """
 
-from spectral_forgetting.curve import Curve, Estimate
-from spectral_forgetting.laws.finite import FiniteLaw
-from spectral_forgetting.laws.richness import AngleRichness
-from spectral_forgetting.laws.sampled import SampledLaw
-from spectral_forgetting.laws.simulate import simulate
-from spectral_forgetting.laws.spike import SharedNullSpike
-from spectral_forgetting.theory.spectrum import Spectrum
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.2.0"
+
+if TYPE_CHECKING:
+    from spectral_forgetting.analysis.analyze import analyze
+    from spectral_forgetting.curve import Curve, Estimate
+    from spectral_forgetting.laws.finite import FiniteLaw
+    from spectral_forgetting.laws.richness import AngleRichness
+    from spectral_forgetting.laws.sampled import SampledLaw
+    from spectral_forgetting.laws.simulate import simulate
+    from spectral_forgetting.laws.spike import SharedNullSpike
+    from spectral_forgetting.theory.spectrum import Spectrum
 
 __all__ = [
     "AngleRichness",
@@ -19,5 +26,29 @@ __all__ = [
     "SampledLaw",
     "SharedNullSpike",
     "Spectrum",
+    "analyze",
     "simulate",
 ]
+
+# Each name is imported on first use, so that a job of the workflow loads only what it needs.
+_HOMES = {
+    "AngleRichness": "laws.richness",
+    "Curve": "curve",
+    "Estimate": "curve",
+    "FiniteLaw": "laws.finite",
+    "SampledLaw": "laws.sampled",
+    "SharedNullSpike": "laws.spike",
+    "Spectrum": "theory.spectrum",
+    "analyze": "analysis.analyze",
+    "simulate": "laws.simulate",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from spectral_forgetting import __version__
+
 if TYPE_CHECKING:
     from spectral_forgetting.analysis.curves import Stages
     from spectral_forgetting.curve import Ints, Progress
@@ -33,9 +35,7 @@ def main() -> None:
 
 def _show_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        print("spectral-forgetting", version("spectral-forgetting"))
+        print("spectral-forgetting", __version__)
         raise typer.Exit
 
 
@@ -90,14 +90,18 @@ def analyze(
     y_column: Annotated[str | None, Option(help="The column of targets: y.")] = None,
     ignore_column: Annotated[list[str] | None, Option(help="Not a feature; repeatable.")] = None,
     decimal: Annotated[str | None, Option(help="'.' or ',', where 1,234 is ambiguous.")] = None,
+    minutes: Annotated[float | None, Option(help="About how long the curves may take.")] = None,
     trajectories: Annotated[int, Option(min=8, help="Paths, if resampling is needed.")] = 4000,
     seed: Annotated[int, Option(min=0, help="The seed of those paths.")] = 0,
 ) -> None:
     """Report how fast the tasks in FILE forget."""
     from threadpoolctl import threadpool_limits
 
-    from spectral_forgetting.analysis import analyze, reading, report, tables
+    from spectral_forgetting.analysis import report
+    from spectral_forgetting.analysis.analyze import analysis_of, inputs_of, rates_of
+    from spectral_forgetting.analysis.curves import Options
     from spectral_forgetting.laws.inputs import number_between
+    from spectral_forgetting.reading import formats, load, tables
 
     if plot and plot.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise ValueError(f"--plot {plot} must end in .png, .pdf or .svg")
@@ -105,23 +109,30 @@ def analyze(
         raise ValueError(f"--decimal must be '.' or ',', got {decimal!r}")
     if rank_tolerance is not None:
         number_between("--rank-tolerance", rank_tolerance, 1e-16, 0.5)
-    options = analyze.Options(
-        horizons=None if horizons is None else _horizons(horizons),
-        tolerance=number_between("--tolerance", tolerance, 1e-300, 1e300),
-        sampling=sampling.value,
-        block_size=block_size,
-        rank_tolerance=rank_tolerance,
-        fit_targets=fit_targets,
-        trajectories=trajectories,
-        seed=seed,
-    )
+    number_between("--tolerance", tolerance, 1e-300, 1e300)
+    asked = None if horizons is None else _horizons(horizons)
+    options = Options.checked(asked, tolerance, minutes, trajectories, seed)
     layout = tables.Layout(task_column, y_column, ignore_column or (), decimal, block_size is None)
-    # On a busy machine, BLAS threads make the many small products dozens of times slower.
-    with threadpool_limits(1), _progress_bar() as stage:
-        stage("Reading")
-        result = analyze.analyze(file.name, reading.read_dataset(file, layout, rhs), options, stage)
 
-    print(result.model_dump_json(indent=1) if as_json else report.report(result), flush=True)
+    def say(section: str) -> None:
+        if not as_json:
+            print(section, flush=True)
+
+    # On a busy machine, BLAS threads make the many small products dozens of times slower.
+    with threadpool_limits(1):
+        with _progress_bar() as stage:
+            stage("Reading")
+            dataset = formats.read_dataset(file, layout, rhs)
+            law = load.law_of(file.name, dataset, sampling, block_size, rank_tolerance, fit_targets)
+            inputs = inputs_of(law)
+        say(report.inputs(inputs) + "\n")
+        with _progress_bar() as stage:
+            rates = rates_of(law, stage("Rate"))
+        say(report.rates(inputs, rates) + "\n")
+        with _progress_bar() as stage:
+            result = analysis_of(law, inputs, options, stage)
+    print(result.model_dump_json(indent=1) if as_json else report.findings(result), flush=True)
+
     if plot:
         from spectral_forgetting.plotting import style, task_curves
 

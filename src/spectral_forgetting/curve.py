@@ -1,31 +1,42 @@
 """Curves over horizons, kept as logarithms because forgetting soon leaves float64's range."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 # Called with the work done and the total, which is None while it is unknown.
 Progress = Callable[[int, int | None], None]
 
-# Round-off in ρ grows k-fold in ρᵏ, so later horizons would keep under four digits.
+# Round-off in ρ grows k-fold in ρᵏ, so later horizons would keep hardly a digit.
 MAX_HORIZON = 10**12
+# A mean that rests on fewer effective paths than this is flagged, and so is a resampled one that
+# rests on less than this share of them.
+FEW_PATHS, _FEW_RESAMPLED = 10, 0.04
+_SHOWN_IN_REPR = 4
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Curve:
     """Values at sorted, distinct horizons, and the method that gave them.
 
-    `log10` is −inf only for an exact zero, and NaN where round-off hides the value.
+    `log10` is −inf only for an exact zero, and NaN for a value that is unresolved.
+    `relative_error` estimates how far a finite law's exact values can be off. It is None for
+    closed forms, which are right to float64's last digits, and for sampled values.
     """
 
     horizons: Ints
     log10: Floats
     method: str
+    relative_error: Floats | None = field(default=None, kw_only=True)
 
     @property
     def values(self) -> Floats:
@@ -33,18 +44,71 @@ class Curve:
         with np.errstate(under="ignore", over="ignore"):
             return 10.0**self.log10
 
+    def local_rates(self) -> Floats:
+        """Appendix D's decay per step between adjacent horizons; NaN next to a zero."""
+        return 10.0 ** (np.diff(self._drawable) / np.diff(self.horizons))
 
-@dataclass(frozen=True, eq=False)
+    def to_dict(self) -> dict[str, Any]:
+        """Columns with one row per horizon, as `pandas.DataFrame` takes them."""
+        columns = {"horizon": self.horizons, "value": self.values, "log10": self.log10}
+        if self.relative_error is not None:
+            columns["relative_error"] = self.relative_error
+        return columns | {"method": [self.method] * len(self.horizons)}
+
+    def plot(self, axes: "Axes", **style: Any) -> "Axes":
+        """Draw on Matplotlib axes. Heights are logarithms, labelled as powers of ten."""
+        from spectral_forgetting.axes import decade_axis
+
+        self._draw(axes, {"label": self.method} | style)
+        axes.set(xscale="log", xlabel="horizon $k$")
+        axes.autoscale(axis="y")
+        decade_axis(axes)
+        return axes
+
+    @property
+    def _drawable(self) -> Floats:
+        return np.where(np.isfinite(self.log10), self.log10, np.nan)
+
+    def _draw(self, axes: "Axes", style: dict[str, Any]) -> None:
+        if np.isfinite(self.log10).sum() == 1:
+            style = {"marker": "_"} | style
+        axes.plot(self.horizons, self._drawable, **style)
+
+    def _entry(self, index: int) -> str:
+        return f"{self.horizons[index]}: {as_text(self.log10[index])}"
+
+    def __repr__(self) -> str:
+        count = len(self.horizons)
+        if count <= _SHOWN_IN_REPR:
+            entries = [self._entry(index) for index in range(count)]
+        else:
+            entries = [self._entry(0), self._entry(1), f"… {count - 3} more …", self._entry(-1)]
+        return f"<{type(self).__name__} {', '.join(entries)} ({self.method})>"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Estimate(Curve):
     """The mean of independent `samples`: paths, or groups of paths for the resampled method.
 
-    `effective_sample_size` is (Σx)²/Σx², the number of samples that the mean really rests on.
-    Both it and `relative_standard_error` are NaN where they are undefined.
+    `effective_sample_size` is (Σx)²/Σx², the number of samples that the mean really rests on, and
+    `effective_paths` counts its `paths` in the same way. These and `relative_standard_error`
+    are NaN where they are undefined.
     """
 
     relative_standard_error: Floats
     effective_sample_size: Floats
     samples: int
+    paths: int | None = field(default=None, kw_only=True)
+    effective_paths: Floats | None = field(default=None, kw_only=True)
+
+    @property
+    def few_paths(self) -> NDArray[np.bool_]:
+        """Where a few paths carry the mean, so that it and its error bar are probably too low."""
+        if self.effective_paths is None or self.paths is None:
+            return self.effective_sample_size < FEW_PATHS
+        # Resampling keeps the paths' losses alike, unless it has dropped the ones that matter.
+        share = _FEW_RESAMPLED if self.samples < self.paths else 0
+        return self.effective_paths < max(FEW_PATHS, share * self.paths)
 
     def log10_interval(self, confidence: float = 0.95) -> tuple[Floats, Floats]:
         """The ends of Student's t interval; the lower is −inf where the interval reaches 0."""
@@ -55,6 +119,29 @@ class Estimate(Curve):
         reach = stdtrit(self.samples - 1, (1 + confidence) / 2) * self.relative_standard_error
         return self.log10 + log10(np.maximum(1 - reach, 0)), self.log10 + log10(1 + reach)
 
+    def to_dict(self) -> dict[str, Any]:
+        """Columns with one row per horizon, as `pandas.DataFrame` takes them."""
+        return super().to_dict() | {
+            "relative_standard_error": self.relative_standard_error,
+            "effective_sample_size": self.effective_sample_size,
+            "few_paths": self.few_paths,
+        }
+
+    def _draw(self, axes: "Axes", style: dict[str, Any]) -> None:
+        from spectral_forgetting.axes import markers
+
+        logs, reach = self._drawable, 2 * self.relative_standard_error
+        colour = markers(axes, self.horizons, logs, self.few_paths, **style)
+        # A bar that would reach 0 stops a decade down.
+        low = logs + log10(np.maximum(1 - reach, 0.1))
+        axes.vlines(self.horizons, low, logs + log10(1 + reach), color=colour)
+
+    def _entry(self, index: int) -> str:
+        entry, error = super()._entry(index), self.relative_standard_error[index]
+        if math.isfinite(error):
+            entry += f" ± {error:.1%}"
+        return f"{entry} from few paths" if self.few_paths[index] else entry
+
 
 def log10(values: ArrayLike) -> Floats:
     """The logarithm, quietly −inf at 0 and NaN below it."""
@@ -62,23 +149,37 @@ def log10(values: ArrayLike) -> Floats:
         return np.log10(values)
 
 
-def local_rates(curve: Curve) -> Floats:
-    """Appendix D's decay per step between adjacent horizons; NaN next to a zero."""
-    logs = np.where(np.isfinite(curve.log10), curve.log10, np.nan)
-    return 10.0 ** (np.diff(logs) / np.diff(curve.horizons))
+def as_text(logarithm: float) -> str:
+    """Three digits of a value that may lie outside float64's range."""
+    if math.isnan(logarithm):
+        return "unresolved"
+    if logarithm == -math.inf:
+        return "0"
+    if abs(logarithm) < 300:
+        return f"{10**logarithm:.3g}"
+    digits, carry = f"{10 ** (logarithm % 1):.2e}".split("e")
+    return f"{float(digits):g}e{math.floor(logarithm) + int(carry):+d}"
 
 
 def checked_horizons(horizons: ArrayLike) -> Ints:
-    """The horizons as sorted, distinct integers."""
+    """The horizons as sorted, distinct integers. They may be whole only up to round-off."""
     given = np.ravel(horizons)
     if given.size == 0 or given.dtype.kind not in "iuf":
         raise ValueError(f"horizons must be a list of whole numbers, got {horizons!r}")
-    allowed = (given >= 1) & (given <= MAX_HORIZON) & (given == np.floor(given))
+    whole = np.round(given)
+    allowed = (whole >= 1) & (whole <= MAX_HORIZON) & np.isclose(given, whole, rtol=1e-13, atol=0)
     if not allowed.all():
         raise ValueError(
-            f"horizons must be whole numbers from 1 to {MAX_HORIZON:.0e}, got {given[~allowed][0]}"
+            f"horizons must be whole numbers from 1 to {MAX_HORIZON:.0e}, got "
+            f"{given[~allowed][0]}; round a grid with np.round"
         )
-    return np.unique(given.astype(np.int64))
+    return np.unique(whole.astype(np.int64))
+
+
+def log_grid(first: int, last: int, per_decade: int = 16) -> Ints:
+    """Whole horizons, evenly spread on a logarithmic axis."""
+    count = 2 + math.ceil(per_decade * math.log10(last / first))
+    return np.unique(np.geomspace(first, last, count).round().astype(np.int64))
 
 
 def no_progress(done: int, total: int | None) -> None:

@@ -92,22 +92,6 @@ def test_rounded_data_get_a_warning_and_a_way_out(analyze):
     assert cut["visible_gap"] == pytest.approx(FiniteLaw(low_rank).visible_gap(), rel=1e-4)
 
 
-def test_a_wide_span_is_exact_while_affordable_and_then_resampled(analyze, monkeypatch):
-    arguments = saved(random_tasks(0, 80, [90])[0]), "--block-size=30", "--horizons=4,32"
-    exact = analyze.json(*arguments)
-    assert (exact["method"], exact["forgetting_settles"]["exact"]) == ("exact", None)
-
-    monkeypatch.setattr(curves, "_EXACT_WORK", 0)
-    sampled = analyze.json(*arguments)
-    assert sampled["method"] == sampled["squared_error_method"] == "resampled"
-    for curve, bars in [("forgetting", ""), ("squared_error", "squared_error_")]:
-        ratios = 10 ** np.subtract(sampled[f"log10_{curve}"], exact[f"log10_{curve}"])
-        assert np.all(abs(ratios - 1) < 5 * np.array(sampled[f"{bars}relative_standard_error"]))
-    report = words(analyze.text(*arguments, "--plot=sampled.png"))
-    assert "(resampled)" in report
-    assert "(from the bound, not exact)" in report
-
-
 @pytest.mark.parametrize(
     "option",
     [

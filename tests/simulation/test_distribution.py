@@ -19,7 +19,8 @@ HORIZONS = [2, 6]
 
 def paths(law, method, count, seed):
     _, simulator = choose_simulator(law, method, [seed])
-    return 10 ** simulator(np.array(HORIZONS), count, np.random.default_rng(seed), lambda _: None)
+    samples = simulator(np.array(HORIZONS), count, np.random.default_rng(seed), lambda _: None)
+    return 10 ** samples.log10[:, 0]
 
 
 def same_distribution(first, second):

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
+from forcing import solved_by
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from oracles import EXAMPLE_A, EXAMPLE_B, EXAMPLE_C, enumerate_sequences, random_tasks
 
 from spectral_forgetting import FiniteLaw
-from spectral_forgetting.curve import local_rates
-from spectral_forgetting.theory.finite import FiniteTheory
+from spectral_forgetting.laws.choice import Dense, Recursion
 
 HORIZONS = [1, 2, 3, 4]
 
@@ -34,14 +34,13 @@ def small_laws(draw):
 def assert_agrees_with_enumeration(tasks, target, probabilities):
     exact = [enumerate_sequences(tasks, target, probabilities, k) for k in HORIZONS]
     forgetting, squared_error = np.transpose(exact)
-    for by_expansion in (False, True):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(FiniteTheory, "_prefers_expansion", lambda *_, way=by_expansion: way)
+    for solver in (Recursion, Dense):
+        with solved_by(solver):
             law = FiniteLaw(tasks, target, probabilities)
             found, errors = law.forgetting(HORIZONS), law.squared_error(HORIZONS).values
         bound = law.upper_bound(HORIZONS, visible=True).values
         hidden = np.isnan(found.log10)
-        assert np.all(forgetting[hidden] <= 1.1e-13 * bound[hidden])
+        assert np.all(forgetting[hidden] <= 1e-13 * bound[hidden])
         assert np.all(
             (abs(found.values - forgetting) <= 1e-10 * forgetting + 1e-14 * bound)[~hidden]
         )
@@ -52,7 +51,7 @@ def assert_agrees_with_enumeration(tasks, target, probabilities):
 
 @settings(max_examples=200)
 @given(small_laws())
-def test_both_exact_methods_agree_with_enumeration(law):
+def test_all_exact_methods_agree_with_enumeration(law):
     assert_agrees_with_enumeration(*law)
 
 
@@ -86,7 +85,7 @@ def test_a_common_null_space_does_not_swamp_the_tail():
 
 def test_what_round_off_hides_is_neither_zero_nor_a_number():
     law = FiniteLaw(**EXAMPLE_C)
-    assert local_rates(law.forgetting([60, 61])) == pytest.approx([0.7537], abs=1e-3)
+    assert law.forgetting([60, 61]).local_rates() == pytest.approx([0.7537], abs=1e-3)
     assert np.isnan(law.forgetting([400, 10**6]).log10).all()
 
 
@@ -113,18 +112,24 @@ def test_extreme_scales_only_shift_the_logarithm(power):
 
 
 def test_a_wide_law_agrees_with_the_small_one_that_it_repeats():
-    # Forty copies of example A span 80 dimensions, which only the recursion reaches.
+    # Forty copies of example A span 80 dimensions, past the dense limit.
     wide = FiniteLaw([np.kron(np.eye(40), x) for x in EXAMPLE_A["tasks"]], np.tile([0, 1], 40))
     calls = []
     curve = wide.forgetting([3, 100], progress=lambda *call: calls.append(call))
     assert "recursion" in curve.method
     assert curve.log10 == pytest.approx(FiniteLaw(**EXAMPLE_A).forgetting([3, 100]).log10)
-    assert calls[-1] == (99, 99)
+    assert calls[-1] == (100, 100)
 
 
-def test_dense_methods_refuse_past_their_limits_and_name_another():
-    law = FiniteLaw(random_tasks(0, 100, [30] * 4))
+def test_calls_past_a_limit_are_refused_and_name_another():
     with pytest.raises(ValueError, match=r"span of 64.*use rate\(\)"):
-        law.spectrum()
-    with pytest.raises(ValueError, match=r"out of reach.*resampled"):
-        law.forgetting([10**9])
+        FiniteLaw(random_tasks(0, 100, [30] * 4)).spectrum()
+    with pytest.raises(ValueError, match=r"the exact curve reaches k = .*resampled"):
+        FiniteLaw(random_tasks(0, 100, [20_000])[0]).forgetting([10**9])
+
+
+def test_an_earlier_call_changes_no_later_result():
+    tasks = random_tasks(0, 12, [3] * 5)
+    fresh, used = FiniteLaw(tasks), FiniteLaw(tasks)
+    assert used.forgetting([10**6]).method != fresh.forgetting([3]).method
+    assert used.forgetting([3]).log10 == fresh.forgetting([3]).log10

@@ -1,26 +1,33 @@
 import numpy as np
 import pytest
 
-from spectral_forgetting.theory import landmarks
+from spectral_forgetting.theory.landmarks import find_landmarks
+from spectral_forgetting.theory.values import Values
+
+HORIZONS = np.arange(1, 100_000)
 
 
-def two_humps(second_height):
-    """A curve with humps near k = 10 and k = 3000, and a falling envelope of it."""
+def two_humps(second_height, error=0):
+    """A curve with humps near k = 10 and k = 3000."""
 
-    def curve(k):
-        return np.log10(
-            k / 10 * np.exp(-k / 10) + second_height * k / 3000 * np.exp(-k / 3000) + 1e-300
-        )
+    def trace(k):
+        values = k / 10 * np.exp(-k / 10) + second_height * k / 3000 * np.exp(-k / 3000)
+        return Values.of(values, error * values)
 
-    return curve, lambda k: np.log10(4) - k / 6000 / np.log(10)
+    return trace
 
 
-@pytest.mark.parametrize("second_height", [0.5, 2])
-@pytest.mark.parametrize("level", [0.9, 0.3, 0.1, 1e-6])
+@pytest.mark.parametrize("second_height", [0.5, 1.004, 2])
+@pytest.mark.parametrize("level", [0.9, 0.3, 0.5 / np.e - 1e-9, 0.1, 1e-6])
 def test_searches_agree_with_a_full_scan(second_height, level):
-    curve, envelope = two_humps(second_height)
-    horizons = np.arange(1, 100_000)
-    top = landmarks.peak(curve, envelope)
-    assert top == horizons[np.argmax(curve(horizons))]
-    last_above = horizons[curve(horizons) >= np.log10(level)].max(initial=0)
-    assert landmarks.stays_under(curve, envelope, np.log10(level), top) == last_above + 1
+    values = two_humps(second_height)(HORIZONS).scaled
+    found = find_landmarks(two_humps(second_height), np.log10(level), -np.inf)
+    assert found.peak.horizon == HORIZONS[values.argmax()]
+    assert found.settles.horizon == HORIZONS[values >= level].max(initial=0) + 1
+    assert found.peak.uncertainty == found.settles.uncertainty == 0
+
+
+def test_an_error_blurs_the_landmarks():
+    found = find_landmarks(two_humps(2, error=1e-4), -20, -np.inf)
+    assert found.peak.uncertainty == pytest.approx(3000 * np.sqrt(4e-4), abs=2)
+    assert found.settles.uncertainty <= 1

@@ -71,8 +71,8 @@ def test_the_check_uses_the_stored_settings_whatever_the_config_says(built):
 
 
 def test_a_biased_simulator_fails_even_against_references_that_it_made(built):
-    biased = "return 1.2 * np.where(total"
-    built.edit("src/spectral_forgetting/simulation/reduced.py", "return np.where(total", biased)
+    biased = "return 1.2 * total[None]"
+    built.edit("src/spectral_forgetting/simulation/reduced.py", "return total[None]", biased)
     built.python("scripts/renew_reference.py")
     verdict = built.python("scripts/check.py", fails=True).splitlines()[-1]
     assert "spike: estimate − exact" in verdict

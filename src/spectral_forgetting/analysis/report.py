@@ -1,10 +1,17 @@
-"""An analysis in plain words."""
+"""An analysis in plain words, with no more digits than are known."""
 
 import math
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
-from spectral_forgetting.analysis.result import Analysis, Settling
+from tabulate import tabulate
+
+from spectral_forgetting.curve import as_text
+from spectral_forgetting.text import listing, printable
+
+if TYPE_CHECKING:
+    from spectral_forgetting.analysis.result import Findings, Inputs, Rates, Settling
 
 _TARGETS = {
     "solution": "the shortest w that fits every task.",
@@ -14,121 +21,144 @@ _TARGETS = {
     "of the curve needs a shared solution, so there is no curve. --fit-targets replaces y by its "
     "least-squares fit.",
 }
+_SAMPLING = {
+    "uniform": "uniformly",
+    "norm": "by squared Frobenius norm",
+    "given": "with the given probabilities",
+}
+_HEADINGS = {"forgetting": "forgetting F", "squared_error": "squared error"}
 
 
-def report(analysis: Analysis) -> str:
-    sections = [_tasks(analysis), _rates(analysis)]
-    if analysis.method != "none":
-        sections += [_curves(analysis), _landmarks(analysis)]
-    sections.append(_wrapped(f"Warning: {warning}") for warning in analysis.warnings)
-    return "\n\n".join(filter(None, map("\n".join, sections)))
-
-
-def printable(text: str) -> str:
-    """Users' text with control characters spelled out, so that it stays text."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
-
-
-def listing(names: Sequence[str], most: int = 10) -> str:
-    shown = [printable(name[:40] + "…" * (len(name) > 40)) for name in names[:most]]
-    return ", ".join(shown) + (f" and {len(names) - most:,} more" if len(names) > most else "")
-
-
-def number(log10: float) -> str:
-    """Three digits of a value that may lie outside float64's range."""
-    if not math.isfinite(log10):
-        return "unresolved" if math.isnan(log10) else "0"
-    if abs(log10) < 300:
-        return f"{10**log10:.3g}"
-    return f"{10 ** (log10 % 1):.3g}e{math.floor(log10):+d}"
-
-
-def _wrapped(text: str) -> str:
-    return textwrap.fill(text, 96, subsequent_indent="  ", break_on_hyphens=False)
-
-
-def _spread(values: list[int]) -> str:
-    return f"{min(values)}" if min(values) == max(values) else f"{min(values)} to {max(values)}"
-
-
-def _tasks(a: Analysis) -> Iterator[str]:
-    drawn = "uniformly" if a.sampling == "uniform" else "by squared Frobenius norm"
-    rows = sum(task.rows for task in a.tasks)
-    yield f"{printable(a.file)}: {len(a.tasks):,} tasks, {rows:,} rows, dimension {a.dimension:,}"
-    yield _wrapped(f"Tasks, drawn {drawn}: {listing([task.name for task in a.tasks])}")
-    if a.feature_names:
-        yield _wrapped(f"Features: {listing(a.feature_names, most=6)}")
-    yield _wrapped(
-        f"Ranks: {_spread([task.rank for task in a.tasks])}. The rank cut-off is "
-        f"{a.rank_tolerance:.1e} of the largest singular value (--rank-tolerance); the smallest "
-        f"kept is {a.smallest_kept_singular_value:.1e}."
-    )
-    yield _wrapped("Target: " + _TARGETS[a.target].format(a.relative_residual))
-
-
-def _rates(a: Analysis) -> Iterator[str]:
-    def rate(gap: float) -> str:
-        return f"1 − {gap:.7g}" + (f" = {1 - gap:.7g}" if gap >= 1e-6 else "")
-
-    unseen = a.dimension - a.span
-    where = "on the visible span" if unseen else "ρ"
-    yield f"{f'Exact asymptotic rate {where}:':43} {rate(a.visible_gap)}"
-    yield f"{'Classical Kaczmarz bound, at every step:':43} {rate(a.classical_gap)}"
-    if unseen:
-        yield _wrapped(
-            f"No task sees {unseen:,} of the {a.dimension:,} directions, so the paper's ρ is 1. "
-            f"They cause no forgetting, and all figures here are for the other {a.span:,}."
-        )
-    else:
-        yield "Every direction is seen by some task: 0 are unseen."
-
-
-def _curves(a: Analysis) -> Iterator[str]:
-    def column(logs: list[float], errors: list[float] | None) -> list[str]:
-        if errors is None:
-            return [*map(number, logs)]
-        bars = [f" ± {error:.1%}" if math.isfinite(error) else "" for error in errors]
-        return [number(value) + bar for value, bar in zip(logs, bars, strict=True)]
-
-    columns = [
-        ["k", "", *(f"{k:,}" for k in a.horizons)],
-        ["forgetting F", f"({a.method})", *column(a.log10_forgetting, a.relative_standard_error)],
-        [
-            "squared error",
-            f"({a.squared_error_method})",
-            *column(a.log10_squared_error, a.squared_error_relative_standard_error),
-        ],
+def inputs(read: "Inputs") -> str:
+    rows, ranks = sum(task.rows for task in read.tasks), [task.rank for task in read.tasks]
+    spread = f"{min(ranks)}" if min(ranks) == max(ranks) else f"{min(ranks)} to {max(ranks)}"
+    lines = [
+        f"{printable(read.file)}: {len(read.tasks):,} tasks, {rows:,} rows, "
+        f"dimension {read.dimension:,}",
+        f"Tasks, drawn {_SAMPLING[read.sampling]}: {listing([task.name for task in read.tasks])}",
+        f"Features: {listing(read.feature_names, most=6)}" if read.feature_names else "",
+        *read.notes,
+        f"Ranks: {spread}. The rank cut-off is {read.rank_tolerance:.1e} of the largest singular "
+        f"value (--rank-tolerance); the smallest kept is {read.smallest_kept_singular_value:.1e}.",
+        "Target: " + _TARGETS[read.target].format(read.relative_residual),
+        *(f"Warning: {warning}" for warning in read.warnings),
     ]
-    widths = [max(map(len, cells)) + 3 for cells in columns]
-    for row in zip(*columns, strict=True):
-        yield "".join(cell.rjust(width) for cell, width in zip(row, widths, strict=True))
-    if a.trajectories:
-        yield _wrapped(
-            f"The exact curve costs too much here. Resampled values use {a.trajectories:,} paths "
-            f"and seed {a.seed}; ± is one standard error. They can be too low if the loss cannot "
-            "see the slowest direction."
+    return _wrapped(lines)
+
+
+def rates(read: "Inputs", found: "Rates") -> str:
+    unseen, error = read.dimension - read.span, found.visible_gap_relative_error
+    where = "on the visible span" if unseen else "ρ"
+    rows = [
+        [f"Exact asymptotic rate {where}:", _rate(found.visible_gap, error)],
+        ["Classical Kaczmarz bound, at every step:", _rate(found.classical_gap, error)],
+    ]
+    remark = "Every direction is seen by some task: 0 are unseen."
+    if unseen:
+        remark = (
+            f"No task sees {unseen:,} of the {read.dimension:,} directions, so the paper's ρ is 1. "
+            f"They cause no forgetting, and all figures here are for the other {read.span:,}."
         )
-    if a.unresolved_forgetting or a.unresolved_squared_error:
-        yield "Unresolved: under 1e-13 of its upper bound, where round-off hides the value."
+    return f"{tabulate(rows, tablefmt='plain')}\n{_wrapped([remark])}"
 
 
-def _landmarks(a: Analysis) -> Iterator[str]:
-    if a.peak:
-        height = number(a.peak.log10_forgetting)
-        yield f"Forgetting peaks at {height} at k = {a.peak.horizon:,} ({a.peak.method})."
-    if a.method == "exact" and a.grid and set(a.grid.log10_forgetting[1:]) == {-math.inf}:
+def findings(found: "Findings") -> str:
+    if not found.horizons:
+        return ""
+    table = "\n".join(filter(None, [_table(found), _wrapped(_caveats(found))]))
+    return f"{table}\n\n{_wrapped(_landmarks(found))}"
+
+
+def _wrapped(lines: Iterable[str]) -> str:
+    wrapper = textwrap.TextWrapper(96, subsequent_indent="  ", break_on_hyphens=False)
+    return "\n".join(wrapper.fill(printable(line)) for line in lines if line)
+
+
+def _rate(gap: float, relative_error: float) -> str:
+    if relative_error > 1e-7:
+        digits = max(1, math.floor(-math.log10(relative_error)))
+        return f"1 − about {gap:.{digits}g}"
+    return f"1 − {gap:.7g} = {1 - gap:.7g}" if gap >= 1e-6 else f"1 − {gap:.7g}"
+
+
+def _horizon(horizon: int, uncertainty: int) -> str:
+    if not uncertainty:
+        return f"k = {horizon:,}"
+    doubtful_digits = min(len(str(2 * uncertainty)), len(str(horizon)) - 1)
+    return f"about k = {round(horizon, -doubtful_digits):,}"
+
+
+def _table(found: "Findings") -> str:
+    columns = {"k": [f"{k:,}" for k in found.horizons]}
+    for quantity, heading in _HEADINGS.items():
+        prefix = "" if quantity == "forgetting" else f"{quantity}_"
+        method = getattr(found, f"{prefix}method")
+        bars = getattr(found, f"{prefix}relative_standard_error")
+        cells = []
+        for index, horizon in enumerate(found.horizons):
+            cell = as_text(getattr(found, f"log10_{quantity}")[index])
+            if horizon > found.reach.get(quantity, horizon):
+                cell = "left out"
+            elif bars and math.isfinite(bars[index]):
+                mark = "*" if horizon in found.few_paths.get(quantity, []) else ""
+                cell = f"{mark}{cell} ± {bars[index]:.1%}"
+            cells.append(cell)
+        columns[f"{heading}\n({method})"] = cells
+    return tabulate(columns, "keys", "plain", disable_numparse=True, stralign="right")
+
+
+def _caveats(found: "Findings") -> Iterator[str]:
+    errors = [*(found.relative_error or []), *(found.squared_error_relative_error or [])]
+    if (largest := max(filter(math.isfinite, errors), default=0)) > 1e-8:
+        yield f"The exact values have an estimated relative error of at most {largest:.0e}."
+    if found.trajectories:
+        yield (
+            f"Resampled values use {found.trajectories:,} paths and seed {found.seed}; ± is one "
+            "standard error. They can be too low if the loss cannot see the slowest direction."
+        )
+    if any(set(few) & set(found.horizons) for few in found.few_paths.values()):
+        yield "* A few paths carry this value, so it is probably too low; raise --trajectories."
+    if any(
+        horizon <= found.reach.get(quantity, horizon)
+        for quantity in _HEADINGS
+        for horizon in getattr(found, f"unresolved_{quantity}")
+    ):
+        yield "Unresolved: round-off hides the value, or no sampled path supports it."
+    if found.minutes_needed:
+        missing = [f"the {_HEADINGS[name]} past k = {k:,}" for name, k in found.reach.items()]
+        missing.append("the exact peak and crossing of F")
+        minutes = math.ceil(1.05 * found.minutes_needed)
+        yield (
+            f"Left out for lack of time: {'; '.join(missing)}. Pass --minutes {minutes} for the "
+            "exact curves at every horizon."
+        )
+
+
+def _landmarks(found: "Findings") -> Iterator[str]:
+    if peak := found.peak:
+        height, place = as_text(peak.log10_forgetting), _horizon(peak.horizon, peak.uncertainty)
+        yield f"Forgetting peaks at {height} at {place} ({peak.method})."
+    if found.grid and set(found.grid.log10_forgetting) == {-math.inf}:
         yield "Forgetting is exactly 0 at every horizon: no task disturbs the fit of another."
     else:
-        yield _settling("Forgetting", a.forgetting_settles, a.tolerance)
-    yield _settling("The squared error", a.squared_error_settles, a.tolerance)
+        yield _settling("Forgetting", found.forgetting_settles, found.tolerance)
+    yield _settling("The squared error", found.squared_error_settles, found.tolerance)
 
 
-def _settling(what: str, settles: Settling | None, tolerance: float) -> str:
-    exact, by_bound = (settles.exact, settles.by_bound) if settles else (None, None)
-    stays = f"{what} stays under {tolerance:g} from k ="
-    if exact:
-        bound = f"; the bound says {by_bound:,}" if by_bound and by_bound > exact else ""
-        return f"{stays} {exact:,} (exact{bound})."
-    if by_bound:
-        return f"{stays} {by_bound:,} at the latest (from the bound, not exact)."
-    return f"{what} is not known to stay under {tolerance:g} by k = 1e12."
+def _settling(what: str, settles: "Settling | None", tolerance: float) -> str:
+    stays = f"stays under {tolerance:.10g}"
+    if settles and settles.exact:
+        source = "from the exact curve" if settles.uncertainty else "exact"
+        if settles.by_bound and settles.by_bound > settles.exact + settles.uncertainty:
+            source += f"; the bound says {_bound(settles.by_bound)}"
+        return f"{what} {stays} from {_horizon(settles.exact, settles.uncertainty)} ({source})."
+    if settles and settles.by_bound:
+        latest = _bound(settles.by_bound)
+        return f"{what} {stays} from k = {latest} at the latest (from the bound, not exact)."
+    return f"{what} is not known to stay under {tolerance:.10g} by k = 1e12."
+
+
+def _bound(horizon: int) -> str:
+    """Rounded up to the seven digits that the gap is good for."""
+    step = 10 ** max(len(str(horizon)) - 7, 0)
+    return f"{math.ceil(horizon / step) * step:,}"

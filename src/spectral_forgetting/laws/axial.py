@@ -11,17 +11,18 @@ from collections.abc import Callable, Mapping
 from fractions import Fraction
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from spectral_forgetting.curve import Curve, Floats, Progress, checked_horizons
-from spectral_forgetting.laws.base import ExactLaw, random_direction, require_dense
+from spectral_forgetting.curve import Curve, Floats, Ints, Progress, checked_horizons
+from spectral_forgetting.laws.base import ExactLaw, require_literal
 from spectral_forgetting.laws.finite import FiniteLaw, require_size
 from spectral_forgetting.laws.inputs import Seed, whole_number
 from spectral_forgetting.laws.sampled import SampledLaw
 from spectral_forgetting.simulation.blocks import Simulator
-from spectral_forgetting.simulation.literal import LiteralSimulator
+from spectral_forgetting.simulation.literal import LiteralSimulator, Task
 from spectral_forgetting.simulation.particles import ParticleSimulator
 from spectral_forgetting.simulation.reduced import AxialChain, Shape
+from spectral_forgetting.tasks.start import Start
 from spectral_forgetting.theory.axial import AxialTheory
 from spectral_forgetting.theory.spectrum import Spectrum
 
@@ -56,23 +57,30 @@ class AxialLaw(ExactLaw):
         return AxialTheory(self.dimension, self.rank, self.reservoir, self._moment)
 
     def visible_gap(self, *, progress: Progress | None = None) -> float:
+        """1 − ρ on the span that the tasks see, in closed form."""
         return self._theory.gaps[1]
 
     def forgetting(self, horizons: ArrayLike, *, progress: Progress | None = None) -> Curve:
+        """F(k), the expected mean loss on the k tasks met (Theorem 3.1), in closed form."""
         checked = checked_horizons(horizons)
         return Curve(checked, self._theory.log10_forgetting(checked), "exact: closed form")
 
     def squared_error(self, horizons: ArrayLike, *, progress: Progress | None = None) -> Curve:
+        """E‖wₖ − w*‖², in closed form."""
         checked = checked_horizons(horizons)
         return Curve(checked, self._theory.log10_squared_error(checked), "exact: closed form")
 
     def spectrum(self, *, progress: Progress | None = None) -> Spectrum:
+        """Levels, β, ρ, η, c_top and the top eigenspace (Theorems 3.2 and 4.1)."""
         return self._theory.spectrum()
 
     def sample(self, count: int, *, seed: Seed = 0) -> FiniteLaw:
         """`count` drawn tasks, equally likely. Their rate is Appendix D's ρ̂, biased upward."""
         require_size(whole_number("count", count, 1, 1_000_000) * self.rank, self.dimension)
         return SampledLaw(self._draw_task, np.eye(1, self.dimension)[0]).sample(count, seed=seed)
+
+    def _is_zero(self, horizons: Ints) -> NDArray[np.bool_]:
+        return self._theory.log10_forgetting(horizons) == -np.inf
 
     def _sees_everything(self) -> bool:
         return self._theory.gaps[0] > 0
@@ -90,7 +98,7 @@ class AxialLaw(ExactLaw):
             reservoir=self.reservoir,
             draw_angle=self._draw_angle,
             reservoir_weight=self._theory.reservoir_weight(),
-            log10_unit=-math.log10(self.rank),
+            log10_units=np.array([-math.log10(self.rank)]),
         )
         return {
             "reduced": lambda: ParticleSimulator(chain, resample=False),
@@ -100,17 +108,19 @@ class AxialLaw(ExactLaw):
 
     def _literal_simulator(self, family_seed: int) -> Simulator:
         """Algorithm 1 draws u from the family's seed; a reflection takes the first axis there."""
-        require_dense("the literal simulator", self.dimension, 'method="reduced"')
-        target = random_direction(self.dimension, np.random.default_rng(family_seed))
+        require_literal(self.dimension, 'method="reduced"')
+        target = np.random.default_rng(family_seed).standard_normal(self.dimension)
+        target /= np.linalg.norm(target)
         mirror = target - np.eye(1, self.dimension)[0]
         mirror *= math.sqrt(2) / np.linalg.norm(mirror)
 
-        def draw(rng: np.random.Generator) -> tuple[Floats, Floats]:
+        def draw(rng: np.random.Generator) -> Task:
             task = self._draw_task(rng)
             task -= np.outer(task @ mirror, mirror)
-            return task, task
+            return Task(task, task)
 
-        return LiteralSimulator(lambda _: target, draw, log10_unit=-math.log10(self.rank))
+        start = Start.of(-target[:, None], None, random_target=False)
+        return LiteralSimulator(start, draw, -math.log10(self.rank), unit_rows=True)
 
 
 def orthonormalised(gaussian: Floats) -> Floats:

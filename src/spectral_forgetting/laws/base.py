@@ -4,16 +4,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from spectral_forgetting.curve import Curve, Floats, Progress, checked_horizons
+from spectral_forgetting.curve import Curve, Floats, Ints, Progress, checked_horizons
 from spectral_forgetting.laws.inputs import symmetric_matrix
 from spectral_forgetting.simulation.blocks import Simulator
 from spectral_forgetting.theory.bounds import exponential_bound
 from spectral_forgetting.theory.spectrum import Spectrum
 
 # Past this, one d × d matrix takes half a gigabyte.
-MAX_DENSE_DIMENSION = 8192
+MAX_LITERAL_DIMENSION = 8192
 
 
 class Law(ABC):
@@ -24,6 +24,10 @@ class Law(ABC):
     @abstractmethod
     def _simulators(self, family_seed: int) -> Mapping[str, Callable[[], Simulator]]:
         """How to build each simulator, by method name, with the default first."""
+
+    @abstractmethod
+    def _is_zero(self, horizons: Ints) -> NDArray[np.bool_]:
+        """Where F is known to be exactly 0, which no simulation can tell from round-off."""
 
 
 class ExactLaw(Law):
@@ -81,13 +85,9 @@ class ExactLaw(Law):
         return float(np.clip(score, 0, 1))
 
 
-def random_direction(dimension: int, rng: np.random.Generator) -> Floats:
-    vector = rng.standard_normal(dimension)
-    return vector / np.linalg.norm(vector)
-
-
-def require_dense(what: str, dimension: int, instead: str) -> None:
-    if dimension > MAX_DENSE_DIMENSION:
+def require_literal(dimension: int, instead: str) -> None:
+    if dimension > MAX_LITERAL_DIMENSION:
         raise ValueError(
-            f"{what} is limited to dimension {MAX_DENSE_DIMENSION}, got {dimension}; use {instead}"
+            f"the literal simulator is limited to dimension {MAX_LITERAL_DIMENSION}, got "
+            f"{dimension}; use {instead}"
         )

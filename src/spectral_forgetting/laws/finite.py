@@ -2,22 +2,25 @@
 
 from bisect import bisect
 from collections.abc import Callable, Iterable, Mapping
-from copy import copy
-from typing import Self
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from spectral_forgetting.curve import Curve, Floats, Progress, checked_horizons, no_progress
+from spectral_forgetting.curve import Curve, Floats, Ints, Progress, checked_horizons, no_progress
 from spectral_forgetting.laws import inputs
-from spectral_forgetting.laws.base import ExactLaw, random_direction
+from spectral_forgetting.laws.base import ExactLaw
+from spectral_forgetting.laws.description import Description, Origin
+from spectral_forgetting.laws.study import Study
 from spectral_forgetting.simulation.blocks import Simulator
-from spectral_forgetting.simulation.finite import FiniteChain
-from spectral_forgetting.simulation.literal import LiteralSimulator
+from spectral_forgetting.simulation.literal import LiteralSimulator, Task
 from spectral_forgetting.simulation.particles import ParticleSimulator
-from spectral_forgetting.theory import operator
-from spectral_forgetting.theory.finite import FiniteTheory
-from spectral_forgetting.theory.geometry import build_geometry, default_tolerance, row_basis
+from spectral_forgetting.tasks.factorised import factorise
+from spectral_forgetting.tasks.ranks import default_tolerance, row_basis
+from spectral_forgetting.tasks.start import Start, is_invisible
+from spectral_forgetting.theory.finite.curves import Curves
+from spectral_forgetting.theory.finite.operator import Operator
+from spectral_forgetting.theory.finite.problem import Problem
 from spectral_forgetting.theory.spectrum import Spectrum
 
 MAX_ENTRIES = 200_000_000
@@ -32,6 +35,8 @@ class FiniteLaw(ExactLaw):
     times the largest counts as 0; the default follows the precision of the arrays.
     """
 
+    origin = Origin()
+
     def __init__(
         self,
         tasks: Iterable[ArrayLike],
@@ -40,38 +45,52 @@ class FiniteLaw(ExactLaw):
         *,
         rank_tolerance: float | None = None,
     ) -> None:
-        checked: list[Floats] = []
-        for number, task in enumerate(tasks):
-            dimension = checked[0].shape[1] if checked else None
-            checked.append(inputs.checked_task(f"task {number}", task, dimension))
-        if not checked:
-            raise ValueError("a finite law needs at least one task")
-        self.dimension = checked[0].shape[1]
-        require_size(sum(map(len, checked)), self.dimension)
-
-        if target is not None:
-            target = inputs.checked_target(target, self.dimension)
-        weights = inputs.checked_probabilities(probabilities, len(checked))
+        arrays = inputs.checked_tasks(tasks)
+        self.dimension = arrays[0].shape[1]
+        self._rows = np.array([len(array) for array in arrays])
+        require_size(int(self._rows.sum()), self.dimension)
+        weights = inputs.checked_probabilities(probabilities, len(arrays))
         if rank_tolerance is None:
-            rank_tolerance = default_tolerance(checked)
-        tolerance = inputs.number_between("rank_tolerance", rank_tolerance, 1e-16, 0.5)
-        self._theory = FiniteTheory(build_geometry(checked, weights, tolerance), target)
+            rank_tolerance = default_tolerance(arrays)
+        tolerance = inputs.checked_rank_tolerance(rank_tolerance)
+
+        errors: Floats = np.zeros((self.dimension, 1))
+        if target is not None:
+            errors = -inputs.checked_target(target, self.dimension)[:, None]
+        drawn = np.flatnonzero(weights)
+        invisible = is_invisible(errors, [arrays[number] for number in drawn])
+        factorised = factorise(arrays, drawn, tolerance)
+        del arrays  # the operator copies the bases, and three copies would be one too many
+        operator = Operator.of(factorised, weights)
+        start = Start.of(errors, operator.tasks.span, random_target=target is None)
+        if invisible:
+            start = replace(start, errors=np.zeros_like(start.errors))
+        self._problem = Problem(operator, start)
+        self._curves = Curves(self._problem)
 
     def __repr__(self) -> str:
-        count = len(self._theory.geometry.probabilities)
-        return f"FiniteLaw({count} tasks in dimension {self.dimension})"
+        return f"FiniteLaw({len(self._rows)} tasks in dimension {self.dimension})"
 
     def visible_gap(self, *, progress: Progress | None = None) -> float:
-        return self._theory.visible_gap(progress or no_progress)
+        """1 − ρ on the span that the tasks see, accurate however small it is."""
+        return self._problem.top_mode(progress or no_progress).gap
+
+    def visible_gap_error(self) -> float:
+        """An estimate of the relative error of `visible_gap`."""
+        return self._problem.top_mode().relative_error
 
     def forgetting(self, horizons: ArrayLike, *, progress: Progress | None = None) -> Curve:
-        return self._theory.forgetting(checked_horizons(horizons), progress or no_progress)
+        """F(k), the expected mean loss on the k tasks met so far (Theorems 3.1 and 3.2)."""
+        return self.study().exact("forgetting", checked_horizons(horizons), progress or no_progress)
 
     def squared_error(self, horizons: ArrayLike, *, progress: Progress | None = None) -> Curve:
-        return self._theory.squared_error(checked_horizons(horizons), progress or no_progress)
+        """E‖wₖ − w*‖², including any part of w* that no task sees."""
+        checked = checked_horizons(horizons)
+        return self.study().exact("squared_error", checked, progress or no_progress, visible=False)
 
     def spectrum(self, *, progress: Progress | None = None) -> Spectrum:
-        return self._theory.spectrum(progress or no_progress)
+        """Levels, β, ρ, η, c_top and the top eigenspace (Theorems 3.2 and 4.1), on a small span."""
+        return self._curves.spectrum(progress or no_progress)
 
     def principal_angles(self, subspace: ArrayLike) -> Floats:
         """Proposition 4.3's angles between the span of some row vectors and each null space.
@@ -79,47 +98,58 @@ class FiniteLaw(ExactLaw):
         One ascending row per task, in radians, padded with π/2; NaN for a task of probability 0.
         """
         vectors = inputs.checked_task("subspace (one vector per row)", subspace, self.dimension)
-        return operator.principal_angles(self._theory.geometry, row_basis(vectors))
+        return self._problem.operator.principal_angles(row_basis(vectors))
+
+    def describe(self) -> Description:
+        """The tasks' sizes and ranks, their span, and how close the calls on rank were."""
+        tasks, operator = self._problem.tasks, self._problem.operator
+        ranks = np.zeros_like(self._rows)
+        for batch in tasks.batches:
+            ranks[batch.numbers] = batch.rank
+        return Description(
+            rows=self._rows.copy(),
+            ranks=ranks,
+            probabilities=operator.probabilities.copy(),
+            span=tasks.size,
+            rank_tolerance=tasks.cut.tolerance,
+            smallest_kept_singular_value=tasks.cut.smallest_kept,
+            advised_rank_tolerance=tasks.cut.advice(),
+            classical_gap=float(operator.visibility.min(initial=1)),
+            target="random" if self._problem.start.radius else "solution",
+        )
+
+    def study(self) -> Study:
+        """What `analyze` and the workflow use: the curves, their costs and their landmarks."""
+        return Study(self._curves)
+
+    def _is_zero(self, horizons: Ints) -> NDArray[np.bool_]:
+        return self._curves.forgets_nothing(horizons)
 
     def _sees_everything(self) -> bool:
-        return self._theory.geometry.unseen == 0
+        return self._problem.tasks.unseen == 0
 
     def _log10_bound_scale(self, *, visible: bool) -> float:
-        return self._theory.log10_bound_scale(visible=visible)
+        return self._problem.log10_bound_scale(visible=visible)
 
     def _apply(self, matrix: Floats) -> Floats:
-        return operator.apply_in_full(self._theory.geometry, matrix)
-
-    def _with_target(self, target: Floats) -> Self:
-        """The same tasks, without factorising them again."""
-        law = copy(self)
-        law._theory = FiniteTheory(self._theory.geometry, target)
-        return law
-
-    def _chain(self, kind: type[FiniteChain], log10_unit: float) -> FiniteChain:
-        """The law's steps on the visible span, where round-off has nowhere to hide."""
-        theory, geometry = self._theory, self._theory.geometry
-        numbers, bases, rows = zip(*geometry.members(), strict=True)
-
-        def target(rng: np.random.Generator) -> Floats:
-            if theory.direction is None:
-                return random_direction(self.dimension, rng)[: geometry.size]
-            return theory.direction
-
-        tasks = list(zip(bases, rows, strict=True))
-        return kind(tasks, geometry.probabilities[list(numbers)], target, log10_unit)
+        return self._problem.operator.apply_in_full(matrix)
 
     def _simulators(self, family_seed: int) -> Mapping[str, Callable[[], Simulator]]:
-        chain = self._chain(FiniteChain, self._theory.log10_loss_unit)
-        edges = np.cumsum(chain.probabilities)[:-1].tolist()
-
-        def draw(rng: np.random.Generator) -> tuple[Floats, Floats]:
-            return chain.tasks[bisect(edges, rng.random())]
-
         return {
-            "literal": lambda: LiteralSimulator(chain.target, draw, chain.log10_unit),
-            "resampled": lambda: ParticleSimulator(chain, resample=True),
+            "literal": self._literal_simulator,
+            "resampled": lambda: ParticleSimulator(self.study().chain(), resample=True),
         }
+
+    def _literal_simulator(self) -> Simulator:
+        """On the visible span, where round-off has nowhere to hide."""
+        problem = self._problem
+        tasks = [Task(task.bases[0], task.rows[0]) for task in problem.tasks.each()]
+        numbers = np.concatenate([batch.numbers for batch in problem.tasks.batches])
+        edges = np.cumsum(problem.operator.probabilities[numbers])[:-1].tolist()
+        log10_unit = problem.log10_loss_unit - problem.start.log10_size
+        return LiteralSimulator(
+            problem.start, lambda rng: tasks[bisect(edges, rng.random())], log10_unit
+        )
 
 
 def require_size(rows: int, columns: int) -> None:

@@ -1,6 +1,6 @@
 """Checks on what callers pass in. Each failure is a ValueError that names the argument."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from numbers import Integral, Real
 from typing import Any
 
@@ -58,6 +58,19 @@ def checked_task(name: str, given: ArrayLike, dimension: int | None) -> Floats:
     return task
 
 
+def checked_tasks(given: Iterable[ArrayLike]) -> list[Floats]:
+    tasks: list[Floats] = []
+    for number, task in enumerate(given):
+        tasks.append(checked_task(f"task {number}", task, tasks[0].shape[1] if tasks else None))
+    if not tasks:
+        raise ValueError("a finite law needs at least one task")
+    return tasks
+
+
+def checked_rank_tolerance(given: Any) -> float:
+    return number_between("rank_tolerance", given, 1e-16, 0.5)
+
+
 def checked_target(given: ArrayLike, dimension: int | None) -> Floats:
     target = real_array("target", given).astype(float)
     if target.ndim != 1 or target.size == 0 or dimension not in (None, len(target)):
@@ -74,7 +87,9 @@ def checked_probabilities(given: ArrayLike | None, count: int) -> Floats:
     if values.shape != (count,) or not all(isinstance(value, Real) for value in values):
         raise ValueError(f"probabilities must be one real number for each of the {count} tasks")
     values = values.astype(float)
-    for task in np.flatnonzero(~(np.isfinite(values) & (values >= 0))):
+    allowed = np.isfinite(values) & (values >= 0)
+    if not allowed.all():
+        task = np.argmin(allowed)
         raise ValueError(f"task {task} has probability {values[task]}: give one from 0 to 1")
     total = values.sum()
     if abs(total - 1) > 1e-6:

@@ -1,18 +1,21 @@
 """A law that is known only through a function that draws a task."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import NoReturn
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from spectral_forgetting.curve import Floats
+from spectral_forgetting.curve import Floats, Ints
 from spectral_forgetting.laws import inputs
-from spectral_forgetting.laws.base import Law, random_direction, require_dense
+from spectral_forgetting.laws.base import Law, require_literal
 from spectral_forgetting.laws.finite import FiniteLaw, require_size
 from spectral_forgetting.simulation.blocks import Simulator
-from spectral_forgetting.simulation.literal import LiteralSimulator
-from spectral_forgetting.theory.geometry import row_basis
+from spectral_forgetting.simulation.literal import LiteralSimulator, Task
+from spectral_forgetting.tasks.ranks import row_basis
+from spectral_forgetting.tasks.start import Start
+
+_TASKS_TO_JUDGE = 32
 
 
 class SampledLaw(Law):
@@ -41,28 +44,35 @@ class SampledLaw(Law):
         """
         count = inputs.whole_number("count", count, 1, 1_000_000)
         rng = np.random.default_rng(inputs.checked_seed(seed))
-        tasks, rows = [], 0
-        for number in range(count):
-            tasks.append(self._checked_draw(rng, f"drawn task {number}"))
-            rows += len(tasks[-1])
-            require_size(rows, self.dimension)
-        return FiniteLaw(tasks, self._target)
+
+        def tasks() -> Iterator[Floats]:
+            rows = 0
+            for number in range(count):
+                task = self._checked_draw(rng, f"drawn task {number}")
+                rows += len(task)
+                require_size(rows, self.dimension)
+                yield task
+
+        return FiniteLaw(tasks(), self._target)
 
     def _checked_draw(self, rng: np.random.Generator, name: str = "a drawn task") -> Floats:
         # A copy, in case the function reuses one buffer.
         return inputs.checked_task(name, self._draw(rng), self.dimension).copy()
 
     def _simulators(self, family_seed: int) -> Mapping[str, Callable[[], Simulator]]:
-        require_dense("the literal simulator", self.dimension, "sample() and the finite law")
+        require_literal(self.dimension, "sample() and the finite law")
+        target = np.zeros(self.dimension) if self._target is None else self._target
+        start = Start.of(-target[:, None], None, random_target=self._target is None)
 
-        def target(rng: np.random.Generator) -> Floats:
-            return random_direction(self.dimension, rng) if self._target is None else self._target
-
-        def draw(rng: np.random.Generator) -> tuple[Floats, Floats]:
+        def draw(rng: np.random.Generator) -> Task:
             task = self._checked_draw(rng)
-            return row_basis(task), task.astype(float) / np.sqrt(len(task))
+            return Task(row_basis(task), task.astype(float) / np.sqrt(len(task)))
 
-        return {"literal": lambda: LiteralSimulator(target, draw)}
+        return {"literal": lambda: LiteralSimulator(start, draw)}
+
+    def _is_zero(self, horizons: Ints) -> NDArray[np.bool_]:
+        """Judged on a sample of tasks, as all that is known of this law must be."""
+        return self.sample(_TASKS_TO_JUDGE)._is_zero(horizons)
 
     def _needs_sample(self, *args: object, **options: object) -> NoReturn:
         """Not known exactly for a sampled law; ask the finite law that `sample` gives."""

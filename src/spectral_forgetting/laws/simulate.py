@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from spectral_forgetting.curve import Estimate, Progress, checked_horizons, no_progress
@@ -25,15 +26,23 @@ def simulate(
 
     "literal" is Algorithm 1, and "reduced" draws the same distribution much faster; the default
     is reduced where the law has it. Both take a plain mean, which is typically far too low at
-    long horizons. "resampled" is the one to use there, unless c_top = 0: then it follows a mode
-    that the loss cannot see, and can be too low with a small error bar.
+    long horizons. "resampled" is the one to use there. The result's `few_paths` tells where a few
+    paths carry the mean, and a mean that no path supports is unresolved.
     """
     checked, seeds = checked_horizons(horizons), checked_seed(seed)
     trajectories = whole_number("trajectories", trajectories, 1, MAX_TRAJECTORIES)
     method, simulator = choose_simulator(law, method, seeds)
     sizes = block_sizes(method, trajectories)
     samples = run_blocks(simulator, checked, seeds, sizes, 0, progress or no_progress)
-    return combine(method, checked, trajectories, samples)
+    return with_zeros(law, combine(method, checked, trajectories, samples))
+
+
+def with_zeros(law: Law, estimate: Estimate) -> Estimate:
+    """The estimate with 0 in place of "unresolved", where the law knows that F is 0."""
+    unresolved = np.isnan(estimate.log10)
+    if unresolved.any():
+        estimate.log10[unresolved & law._is_zero(estimate.horizons)] = -np.inf
+    return estimate
 
 
 def choose_simulator(law: Law, method: str | None, seed: Sequence[int]) -> tuple[str, Simulator]:

@@ -5,6 +5,7 @@ from matplotlib.figure import Figure
 from matplotlib.gridspec import SubplotSpec
 from matplotlib.lines import Line2D
 
+from spectral_forgetting.axes import decade_axis
 from spectral_forgetting.plotting import style
 from spectral_forgetting.reproduction.summary import SweepSummary, array
 
@@ -27,7 +28,7 @@ def draw(figure: Figure, cell: SubplotSpec, summary: SweepSummary) -> style.Lege
         keys.append(style.key(point.label + (": F = 0" if np.isnan(exact).all() else ""), **look))
     style.line(axes, horizons, array(first.log10_baseline), color="black", ls=":", lw=1)
 
-    style.decade_axis(axes)
+    decade_axis(axes)
     axes.set(title="(a) Bound tightness", xlabel="horizon $k$", ylabel="forgetting $F(k)$")
     meanings = [
         style.key(f"mean of {summary.settings['spike']['trajectories']:,} paths", marker="o"),

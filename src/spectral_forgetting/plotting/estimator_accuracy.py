@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from spectral_forgetting.axes import decade_axis
 from spectral_forgetting.plotting import style
 from spectral_forgetting.reproduction.summary import AccuracyPoint, AccuracySummary, array
 
@@ -65,7 +66,7 @@ def _draw_point(axes: Axes, point: AccuracyPoint) -> list[Line2D]:
 
     axes.set_ylim(floor, ceiling)
     if ceiling - floor > 2.2:
-        style.decade_axis(axes, most_ticks=5)
+        decade_axis(axes, most_ticks=5)
     else:
         ratios = [0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50]
         ratios = [r for r in ratios if floor <= math.log10(r) <= ceiling]

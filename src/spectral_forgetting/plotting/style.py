@@ -9,10 +9,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator, NullLocator
+from matplotlib.ticker import NullLocator
 from numpy.typing import ArrayLike
 
-from spectral_forgetting.curve import Floats
+from spectral_forgetting.axes import markers
+from spectral_forgetting.curve import FEW_PATHS, Floats
 from spectral_forgetting.files import replacing
 
 COLUMN_INCHES, PAGE_INCHES = 3.3, 7.0
@@ -23,8 +24,6 @@ MARKERS = "os^DPX<>ph*"
 GREY = "0.25"
 # The entries of a legend, column by column.
 Legend = list[list[Line2D]]
-# An estimate whose effective sample size is below this is drawn hollow.
-FEW_PATHS = 10
 
 _STYLE: dict[str, Any] = {
     "font.size": 8,
@@ -82,9 +81,7 @@ def line(axes: Axes, x: ArrayLike, y: Floats, **style: Any) -> None:
 
 def estimates(axes: Axes, x: ArrayLike, y: Floats, sample_sizes: Floats, **style: Any) -> None:
     """Markers, hollow where the mean rests on a few paths."""
-    few, x = sample_sizes < FEW_PATHS, np.asarray(x)
-    axes.plot(x[~few], y[~few], linestyle="none", zorder=3, **style)
-    axes.plot(x[few], y[few], linestyle="none", zorder=3, markerfacecolor="white", **style)
+    markers(axes, x, y, sample_sizes < FEW_PATHS, **style)
 
 
 def few_paths_key() -> Line2D:
@@ -115,12 +112,3 @@ def horizon_axis(axes: Axes, horizons: Sequence[int], most_ticks: int = 5) -> No
     axes.set(xscale="log", xlim=(low, high))
     axes.set_xticks(ticks, map(str, ticks))
     axes.xaxis.set_minor_locator(NullLocator())
-
-
-def decade_axis(axes: Axes, most_ticks: int = 6) -> None:
-    """Label an axis of logarithms with powers of ten, which may lie outside float64's range."""
-    low, high = axes.get_ylim()
-    if np.floor(high) - np.ceil(low) < 1:
-        axes.set_ylim(np.floor(low), np.ceil(high))
-    axes.yaxis.set_major_locator(MaxNLocator(most_ticks, integer=True, steps=[1, 2, 5, 10]))
-    axes.yaxis.set_major_formatter(lambda power, _: f"$10^{{{round(power)}}}$")

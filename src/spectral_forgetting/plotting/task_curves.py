@@ -7,10 +7,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from spectral_forgetting.analysis.report import listing, printable
 from spectral_forgetting.analysis.result import Analysis, Curves
+from spectral_forgetting.axes import decade_axis
 from spectral_forgetting.curve import log10
 from spectral_forgetting.plotting import style
+from spectral_forgetting.text import listing, printable
 
 # Deeper falls would flatten the part of the curve that matters.
 _DECADES_UNDER_TOLERANCE = 6
@@ -77,5 +78,5 @@ def _draw_curve(
         low = np.fmax(values + log10(1 - reach), floor)
         axes.vlines(horizons, low, values + log10(1 + reach), color=style.COLOURS[0])
         axes.plot(horizons, values, linestyle="none", **style.look(0))
-    axes.set_ylim(floor, max(*bound, level) + 0.3)
-    style.decade_axis(axes)
+    axes.set_ylim(floor, max(np.nanmax(values), level) + 0.5)
+    decade_axis(axes)

@@ -5,6 +5,7 @@ from matplotlib.figure import Figure
 from matplotlib.gridspec import SubplotSpec
 from matplotlib.ticker import MaxNLocator
 
+from spectral_forgetting.axes import decade_axis
 from spectral_forgetting.plotting import style
 from spectral_forgetting.reproduction.summary import SweepSummary, array
 
@@ -37,7 +38,7 @@ def draw(figure: Figure, cell: SubplotSpec, summary: SweepSummary) -> style.Lege
         style.note(losses, "exactly 0 for every $L$")
         losses.set_yticks([])
     else:
-        style.decade_axis(losses, most_ticks=4)
+        decade_axis(losses, most_ticks=4)
     losses.set(xlabel="reservoir dimension $L$", ylabel=f"$F({points[0].horizons[-1]})$")
     losses.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
     return [keys]

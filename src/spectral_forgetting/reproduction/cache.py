@@ -28,7 +28,7 @@ def sources(*parts: str) -> tuple[Path, ...]:
     return tuple(file for p in paths for file in (sorted(p.rglob("*.py")) if p.is_dir() else [p]))
 
 
-EXACT_SOURCES = sources("curve.py", "theory", "laws", "reproduction/cache.py")
+EXACT_SOURCES = sources("curve.py", "tasks", "theory", "laws", "reproduction/cache.py")
 SIMULATION_SOURCES = EXACT_SOURCES + sources("simulation")
 
 

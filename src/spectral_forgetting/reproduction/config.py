@@ -15,11 +15,11 @@ from pydantic import (
 )
 
 # Simulators keep a block's whole past in memory; these horizons hold a job under 1 GB.
-MAX_HORIZON = 50_000
+MAX_SIMULATED_HORIZON = 50_000
 MAX_RESAMPLED_HORIZON = 20_000
 MAX_POINTS = 200
 # For the literal simulator and the sampled ρ, which need full matrices.
-MAX_DENSE_DIMENSION = 4096
+MAX_FULL_MATRIX_DIMENSION = 4096
 MAX_PROJECTOR_ENTRIES = 200_000_000
 
 
@@ -64,11 +64,12 @@ Whole = Annotated[int, BeforeValidator(whole_number)]
 Seed = Annotated[Whole, _count(0, 10**18)]
 Trajectories = Annotated[Whole, _count(1, 1_000_000)]
 Horizons = Annotated[
-    list[Annotated[Whole, Field(ge=2, le=MAX_HORIZON)]],
+    list[Annotated[Whole, Field(ge=2, le=MAX_SIMULATED_HORIZON)]],
     Field(
         min_length=1,
         max_length=MAX_POINTS,
-        description=f"1 to {MAX_POINTS} whole numbers from 2 to {MAX_HORIZON:,}, like [4, 64, 1e3]",
+        description=f"1 to {MAX_POINTS} whole numbers from 2 to {MAX_SIMULATED_HORIZON:,}, "
+        "like [4, 64, 1e3]",
     ),
     BeforeValidator(_listed),
     AfterValidator(lambda horizons: sorted(set(horizons))),
@@ -178,10 +179,10 @@ class Config(Section):
     @model_validator(mode="after")
     def _within_limits(self) -> Self:
         d, projectors = self.dimension, self.richness.projectors
-        too_wide = f"dimension is {d:,}; it must be at most {MAX_DENSE_DIMENSION:,} unless"
-        if d > MAX_DENSE_DIMENSION and self.simulator == "literal":
+        too_wide = f"dimension is {d:,}; it must be at most {MAX_FULL_MATRIX_DIMENSION:,} unless"
+        if d > MAX_FULL_MATRIX_DIMENSION and self.simulator == "literal":
             raise ValueError(f"{too_wide} simulator is reduced")
-        if d > MAX_DENSE_DIMENSION and projectors:
+        if d > MAX_FULL_MATRIX_DIMENSION and projectors:
             raise ValueError(f"{too_wide} richness.projectors is 0")
         if projectors > (most := MAX_PROJECTOR_ENTRIES // (d * self.rank)):
             raise ValueError(

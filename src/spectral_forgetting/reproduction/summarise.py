@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from spectral_forgetting.curve import Curve, Estimate, Floats, local_rates
+from spectral_forgetting.curve import Curve, Estimate, Floats
 from spectral_forgetting.files import write_text
 from spectral_forgetting.reproduction import cache
 from spectral_forgetting.reproduction.cache import Job
@@ -24,6 +24,7 @@ from spectral_forgetting.reproduction.summary import (
     series,
 )
 from spectral_forgetting.simulation.blocks import combine
+from spectral_forgetting.simulation.samples import Samples
 
 Loaded = dict[Job, dict[str, Floats]]
 _EXACT = "exact: closed form"
@@ -51,8 +52,8 @@ def sweep_summary(plan: Plan, name: str) -> SweepSummary:
                 log10_exact=series(curve.log10),
                 log10_upper_bound=series(bounds["log10_upper_bound"][index]),
                 log10_baseline=series(bounds["log10_baseline"][index]),
-                local_rate=series(local_rates(estimate)),
-                exact_local_rate=series(local_rates(curve)),
+                local_rate=series(estimate.local_rates()),
+                exact_local_rate=series(curve.local_rates()),
             )
         )
     methods = {
@@ -116,7 +117,7 @@ def _load(plan: Plan, name: str) -> Loaded:
 def _estimate(parts: list[Job], loaded: Loaded) -> Estimate:
     first = parts[0].settings
     trajectories = sum(sum(part.settings["sizes"]) for part in parts)
-    samples = np.vstack([loaded[part]["samples"] for part in parts])
+    samples = Samples.joined([Samples(**loaded[part]) for part in parts])
     return combine(first["method"], np.array(first["horizons"]), trajectories, samples)
 
 

@@ -4,18 +4,19 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from spectral_forgetting.curve import Estimate, Floats, Ints, Progress, log10
+from spectral_forgetting.curve import Estimate, Ints, Progress
+from spectral_forgetting.simulation.samples import Samples
 
 # Called with the number of path-steps just finished.
 Tick = Callable[[int], None]
-# Takes horizons, a number of paths and a stream; gives log₁₀ of samples, one row each.
-Simulator = Callable[[Ints, int, np.random.Generator, Tick], Floats]
+# Takes horizons, a number of paths and a stream.
+Simulator = Callable[[Ints, int, np.random.Generator, Tick], Samples]
 
 # Changing a size changes every sampled number. A resampled block is one group.
 BLOCK_PATHS = {"literal": 8, "reduced": 200, "resampled": 500}
 _MIN_GROUPS = 8
-# A step that leaves less than this share of ‖e‖² has left only round-off.
-VANISHED = 1e-26
+# The share of a mean that round-off may make up.
+_NOISE_SHARE = 1e-3
 
 
 def block_sizes(method: str, trajectories: int) -> list[int]:
@@ -33,7 +34,7 @@ def run_blocks(
     sizes: Sequence[int],
     first_block: int,
     progress: Progress,
-) -> Floats:
+) -> Samples:
     """The samples of consecutive blocks, the first of which has the number `first_block`."""
     done, total = 0, sum(sizes) * int(horizons[-1])
 
@@ -46,33 +47,38 @@ def run_blocks(
     for block, paths in enumerate(sizes, first_block):
         stream = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(block,)))
         samples.append(simulator(horizons, paths, stream, tick))
-    return np.vstack(samples)
+    return Samples.joined(samples)
 
 
-def combine(method: str, horizons: Ints, trajectories: int, samples: Floats) -> Estimate:
+def combine(
+    method: str, horizons: Ints, trajectories: int, samples: Samples, quantity: int = 0
+) -> Estimate:
     """The mean of all the blocks' samples. Groups count in proportion to their paths.
 
-    A NaN sample is one that round-off hid. It counts as 0, and decides only if no other is seen.
+    A mean that round-off could account for is unresolved, and so is one that no path supports:
+    only a law's theory can vouch for a zero.
     """
-    count = len(samples)
+    logs, count = samples.log10[:, quantity], len(samples.log10)
     paths = block_sizes(method, trajectories) if method == "resampled" else np.ones(count)
     shares = np.divide(paths, trajectories)[:, None]
 
-    hidden = np.isnan(samples)
-    logs = np.where(hidden, -np.inf, samples)
     largest = logs.max(axis=0)
     with np.errstate(invalid="ignore", divide="ignore"):
         values = 10.0 ** (logs - largest)
         mean = np.sum(shares * values, axis=0)
+        log10_noise = samples.log10_noise[quantity] - np.log10(trajectories * _NOISE_SHARE)
+        mean[~(largest + np.log10(mean) > log10_noise)] = np.nan
         variance = np.sum(shares * (values - mean) ** 2, axis=0) / (count - 1)
         effective = mean**2 / np.sum((shares * values) ** 2, axis=0)
         spread = np.sqrt(variance) / mean
-    nothing = np.where(hidden.any(axis=0), np.nan, -np.inf)
+    log10_mean = largest + np.log10(mean)
     return Estimate(
         horizons=horizons,
-        log10=np.where(np.isfinite(largest), largest + log10(mean), nothing),
+        log10=log10_mean,
         method=method,
         relative_standard_error=spread,
         effective_sample_size=effective,
         samples=count,
+        paths=trajectories,
+        effective_paths=trajectories**2 * 10 ** (2 * log10_mean - samples.log10_squares[quantity]),
     )

@@ -1,80 +1,151 @@
 """The steps of a finite law, for many paths at once, with h = ‖e‖²."""
 
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from spectral_forgetting.curve import Floats
-from spectral_forgetting.simulation.blocks import VANISHED
+from spectral_forgetting.curve import Floats, Ints
+from spectral_forgetting.simulation.blocks import BLOCK_PATHS
+from spectral_forgetting.simulation.particles import divisors, longest_horizon
+from spectral_forgetting.simulation.samples import VANISHED, shadow
+from spectral_forgetting.tasks.factorised import Batch, Tasks, times
+from spectral_forgetting.tasks.request import CALL, Request
+from spectral_forgetting.tasks.start import Start
+
+
+@dataclass
+class _Paths:
+    errors: Floats  # paths × outputs × span, with the shadow as one more output
+    scales: Floats  # what each path's errors have been multiplied by
 
 
 class FiniteChain:
-    """Each task is (Q, R): orthonormal rows that span it, and the loss as ‖Re‖²."""
+    """It measures F, and then the loss on each task of `readouts`."""
 
-    fields = 1  # the task's number
+    fields = 1  # the task's place in the list
 
     def __init__(
         self,
-        tasks: Sequence[tuple[Floats, Floats]],
+        tasks: Tasks,
         probabilities: Floats,
-        target: Callable[[np.random.Generator], Floats],
-        log10_unit: float,
+        start: Start,
+        readouts: list[Batch],
+        log10_units: Floats,
     ) -> None:
-        self.tasks, self.probabilities, self.target = tasks, probabilities, target
-        self.log10_unit = log10_unit
+        self._tasks, self._start, self._readouts = list(tasks.each()), start, readouts
+        self._probabilities = probabilities[np.concatenate([b.numbers for b in tasks.batches])]
+        self._squared_norms = _squared_norms(tasks.batches)
+        self.log10_units = log10_units
         # Single rows, as in Kaczmarz's method, are applied to all paths in one operation.
-        self._single_rows: tuple[Floats, Floats] | None = None
-        if all(len(basis) <= 1 for basis, _ in tasks):
-            directions = np.array([basis.sum(axis=0) for basis, _ in tasks])
-            self._single_rows = directions, np.array([np.vdot(rows, rows) for _, rows in tasks])
+        self._rows = _as_single_rows(tasks.batches)
 
-    def start(self, paths: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        errors = np.array([-self.target(rng) for _ in range(paths)]).T
-        return errors, np.einsum("np,np->p", errors, errors)
+    @staticmethod
+    def work(request: Request, paths: int) -> float:
+        """Roughly the floating-point operations that so many resampled paths are worth."""
+        group = min(paths, BLOCK_PATHS["resampled"])
+        if request.last > longest_horizon(FiniteChain.fields, group):
+            return math.inf
+        calls = 10 if request.top_rank == 1 else 10 + 6 * min(request.tasks, group)
+        step = (request.outputs + 1) * request.span * (350 + 5 * request.top_rank)
+        return paths * request.last * (step + 3000 + calls * CALL * 2 / group)
+
+    def start(self, paths: int, rng: np.random.Generator) -> tuple[_Paths, Floats]:
+        errors = np.array([self._start.draw(rng) for _ in range(paths)])
+        shadows = np.tile(shadow(errors.shape[2]), (paths, 1, 1))
+        state = _Paths(np.concatenate([errors, shadows], axis=1), np.zeros(paths))
+        return state, self._rescale(state)
+
+    def take(self, state: _Paths, parents: Ints) -> _Paths:
+        return replace(state, errors=state.errors[parents], scales=state.scales[parents])
 
     def draw(self, steps: int, paths: int, rng: np.random.Generator) -> Floats:
-        return rng.choice(len(self.tasks), (steps, 1, paths), p=self.probabilities).astype(float)
+        return rng.choice(len(self._tasks), (steps, 1, paths), p=self._probabilities).astype(float)
 
-    def step(self, errors: Floats, record: Floats) -> Floats:
-        drawn, by_path = record[0].astype(int), errors.T
-        if self._single_rows is not None:
-            rows = self._single_rows[0][drawn]
-            rows *= np.vecdot(rows, by_path)[:, None]
-            by_path -= rows
+    def step(self, state: _Paths, record: Floats) -> Floats:
+        drawn = record[0].astype(int)
+        if self._rows is not None:
+            bases = self._rows.bases[drawn]
+            seen = np.vecdot(state.errors, bases) * self._rows.gains[drawn]
+            state.errors -= seen[..., None] * bases
         else:
-            for task in np.unique(drawn):
-                basis, paths = self.tasks[task][0], np.flatnonzero(drawn == task)
-                by_path[paths] -= by_path[paths] @ basis.T @ basis
-        return np.vecdot(by_path, by_path)
+            for place in np.unique(drawn):
+                task, paths = self._tasks[place], np.flatnonzero(drawn == place)
+                errors = state.errors[paths]
+                seen = times(errors, task.bases[0].T) * task.gains
+                state.errors[paths] = errors - times(seen, task.bases[0])
+        return self._rescale(state)
 
-    def total_loss(
-        self, errors: Floats, past: Iterator[Floats], rng: np.random.Generator
-    ) -> Floats:
-        paths = errors.shape[1]
-        total = np.zeros(paths)
+    def measure(
+        self, state: _Paths, past: Iterator[Floats], horizon: int, rng: np.random.Generator
+    ) -> tuple[Floats, Floats]:
         steps = (drawn for records in past for drawn in records[:, 0].astype(int))
-        if self._single_rows is not None:
-            directions, scales = self._single_rows
-            for drawn in steps:
-                seen = np.vecdot(directions[drawn], errors.T) ** 2
-                total += np.where(seen > VANISHED, scales[drawn] * seen, 0)
-            return total
+        errors, shadows = state.errors[:, :-1], state.errors[:, -1]
+        look_back = self._past_of_tasks if self._rows is None else self._past_of_rows
+        total, norms = look_back(errors, state.scales, steps)
 
-        counts = np.zeros((len(self.tasks), paths), np.int32)
+        values = [total[None] / horizon, *(b.losses(errors, state.scales) for b in self._readouts)]
+        others = np.outer(_squared_norms(self._readouts), np.ones_like(norms))
+        blur = VANISHED + np.vecdot(shadows, shadows)
+        return np.vstack(values), np.vstack([norms / horizon, others]) * blur
+
+    def _rescale(self, state: _Paths) -> Floats:
+        squares = np.vecdot(state.errors, state.errors)
+        sizes = squares[:, :-1].sum(axis=1)
+        lengths = divisors(sizes)
+        state.errors[:, :-1] /= lengths[:, None, None]
+        state.errors[:, -1] /= np.maximum(lengths, np.sqrt(squares[:, -1]))[:, None]
+        state.scales /= lengths
+        return sizes
+
+    def _past_of_rows(
+        self, errors: Floats, scales: Floats, steps: Iterator[Ints]
+    ) -> tuple[Floats, Floats]:
+        """Σₜ ℓₜ and Σₜ ‖Rₜ‖² for each path, step by step."""
+        assert self._rows is not None
+        total, norms = np.zeros((2, len(errors)))
         for drawn in steps:
-            counts[drawn, np.arange(paths)] += 1
-        for task in np.flatnonzero(counts.any(axis=1)).tolist():
-            rows, met = self.tasks[task][1], np.flatnonzero(counts[task])
-            losses = np.sum((rows @ errors[:, met]) ** 2, axis=0)
-            losses[losses <= VANISHED * np.vdot(rows, rows)] = 0
-            total[met] += counts[task, met] * losses
-        return total
+            seen = np.vecdot(errors, self._rows.bases[drawn])
+            total += self._squared_norms[drawn] * np.vecdot(seen, seen)
+            norms += self._squared_norms[drawn]
+        return total, norms
+
+    def _past_of_tasks(
+        self, errors: Floats, scales: Floats, steps: Iterator[Ints]
+    ) -> tuple[Floats, Floats]:
+        """The same, task by task."""
+        paths = np.arange(len(errors))
+        counts = np.zeros((len(self._tasks), len(paths)), np.int32)
+        for drawn in steps:
+            counts[drawn, paths] += 1
+        total, norms = np.zeros((2, len(paths)))
+        for place in np.flatnonzero(counts.any(axis=1)).tolist():
+            met = np.flatnonzero(counts[place])
+            total[met] += (
+                counts[place, met] * self._tasks[place].losses(errors[met], scales[met])[0]
+            )
+            norms += counts[place] * self._squared_norms[place]
+        return total, norms
 
 
-class SquaredErrorChain(FiniteChain):
-    """The same paths, measuring ‖e‖² in place of the old losses."""
+def _squared_norms(batches: list[Batch]) -> Floats:
+    return np.concatenate([[], *(np.sum(batch.factors**2, axis=(1, 2)) for batch in batches)])
 
-    def total_loss(
-        self, errors: Floats, past: Iterator[Floats], rng: np.random.Generator
-    ) -> Floats:
-        return np.full(errors.shape[1], float(sum(map(len, past))))
+
+def _as_single_rows(batches: list[Batch]) -> Batch | None:
+    """Tasks of rank 0 or 1 as one batch of rank 1, or None if there are others."""
+    if any(batch.rank > 1 for batch in batches):
+        return None
+
+    def joined(arrays: list[Floats]) -> Floats:
+        return np.concatenate([array.sum(axis=1, keepdims=True) for array in arrays])
+
+    return Batch(
+        numbers=np.concatenate([batch.numbers for batch in batches]),
+        bases=joined([batch.bases for batch in batches]),
+        factors=joined([batch.factors.sum(axis=2, keepdims=True) for batch in batches]),
+        gains=joined([batch.gains for batch in batches]),
+        aims=joined([batch.aims for batch in batches]),
+        misfits=np.concatenate([batch.misfits for batch in batches]),
+    )

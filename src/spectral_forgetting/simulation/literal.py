@@ -1,66 +1,121 @@
-"""Algorithm 1 with full matrices: draw a task, project the error, and measure the old losses.
+"""Algorithm 1 with full matrices: draw a task, learn it, and measure the old losses.
 
 One rollout serves every horizon, as in Appendix E. Two things differ from the pseudocode, and
 neither changes the result. The error is rescaled to length 1, with its size kept as a logarithm,
-so that it cannot underflow. And the tasks are not kept: Σₜ ℓₜ = eᵀ(Σₜ Cₜ)e needs only their sum.
+so that it cannot underflow. And old tasks are merged: Σₜ ℓₜ = eᵀ(Σₜ Cₜ)e needs only their sum.
 """
 
 import math
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from spectral_forgetting.curve import Floats, Ints
-from spectral_forgetting.simulation.blocks import VANISHED, Tick
+from spectral_forgetting.curve import Floats, Ints, log10
+from spectral_forgetting.simulation.blocks import Tick
+from spectral_forgetting.simulation.samples import VANISHED, Samples, shadow
+from spectral_forgetting.tasks.factorised import triangle
+from spectral_forgetting.tasks.ranks import length
+from spectral_forgetting.tasks.start import Start
 
-# eᵀ(ΣC)e is round-off below this share of ΣC's largest entry.
-_ROUND_OFF = 1e-14
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """Orthonormal rows that span a task, and its loss as ‖rows·e‖²."""
+
+    basis: Floats
+    rows: Floats
 
 
 @dataclass(frozen=True)
 class LiteralSimulator:
-    """`draw` gives a task as (Q, R): orthonormal rows that span it, and the loss as ‖Re‖²."""
+    """With `unit_rows`, all rows have length 1, and their losses can be merged faster."""
 
-    target: Callable[[np.random.Generator], Floats]
-    draw: Callable[[np.random.Generator], tuple[Floats, Floats]]
-    log10_unit: float = 0.0
+    start: Start
+    draw: Callable[[np.random.Generator], Task]
+    log10_task_unit: float = 0.0  # of the losses
+    unit_rows: bool = False
 
-    def __call__(self, horizons: Ints, paths: int, rng: np.random.Generator, tick: Tick) -> Floats:
-        samples = np.full((paths, len(horizons)), -np.inf)
+    def __call__(self, horizons: Ints, paths: int, rng: np.random.Generator, tick: Tick) -> Samples:
+        logs = np.full((2, paths, 1, len(horizons)), -np.inf)
         for path in range(paths):
-            measured = self._rollout(set(horizons.tolist()), rng)
-            samples[path, : len(measured)] = measured
+            for index, measured in enumerate(self._rollout(set(horizons.tolist()), rng)):
+                logs[:, path, 0, index] = measured
             tick(int(horizons[-1]))
-        return samples + self.log10_unit
+        losses, noise = logs + self.log10_task_unit + self.start.log10_size
+        return Samples.of_paths(losses, noise, grouped=False)
 
-    def _rollout(self, horizons: set[int], rng: np.random.Generator) -> list[float]:
-        """log₁₀ f(k) at each horizon, until the error vanishes."""
-        error, log10_size = -self.target(rng), 0.0
-        summed = np.zeros((len(error), len(error)))
-        recent: list[Floats] = []  # added to the sum a few at a time, which is faster
-        recent_rows, has_forgotten, measured = 0, False, []
+    def _rollout(self, horizons: set[int], rng: np.random.Generator) -> Iterator[Floats]:
+        """log₁₀ f(k) and of its round-off at each horizon, until the error vanishes."""
+        state = np.vstack([self.start.draw(rng), self._shadow])
+        errors, trailing, log10_size = state[:-1], state[-1], 0.0
+        past = _SummedPast() if self.unit_rows else _FactoredPast()
 
         for step in range(1, max(horizons) + 1):
-            basis, rows = self.draw(rng)
-            error, before = error - (basis @ error) @ basis, error @ error
-            size = error @ error
+            task, before = self.draw(rng), np.vdot(errors, errors)
+            state -= state @ task.basis.T @ task.basis
+            size = np.vdot(errors, errors)
             if size <= VANISHED * before:
-                break
-            error /= math.sqrt(size)
+                return
+            state /= math.sqrt(size)
             log10_size += math.log10(size)
+            trailing /= math.sqrt(max(trailing @ trailing, 1))
 
-            recent.append(rows)
-            recent_rows += max(len(rows), 1)
-            if step in horizons or recent_rows >= 2 * len(error):
-                stacked = np.vstack(recent)
-                summed += stacked.T @ stacked
-                recent, recent_rows = [], 0
-                loss = error @ summed @ error
-                visible = loss > _ROUND_OFF * summed.diagonal().max()
-                has_forgotten |= bool(visible)
-                if step in horizons and visible:
-                    measured.append(log10_size + math.log10(loss / step))
-                elif step in horizons:  # a loss that was there and has faded is hidden, not 0
-                    measured.append(math.nan if has_forgotten else -math.inf)
-        return measured
+            past.add(task)
+            if step in horizons:
+                lengths = past.root_loss(errors, math.sqrt(VANISHED + trailing @ trailing))
+                yield 2 * log10(lengths) + log10_size - math.log10(step)
+
+    @cached_property
+    def _shadow(self) -> Floats:
+        return shadow(len(self.start.errors))
+
+
+class _FactoredPast:
+    """Rows whose squares sum to the old losses. Unlike ΣC, they keep a small task's digits."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[Task] = Counter()
+        self._rows = 0
+
+    def add(self, task: Task) -> None:
+        if task not in self._counts:
+            self._rows += max(len(task.rows), 1)
+        self._counts[task] += 1
+        if self._rows > 4 * task.rows.shape[1] + 256:
+            merged = triangle(self._stacked())
+            self._counts, self._rows = Counter([Task(merged, merged)]), len(merged)
+
+    def root_loss(self, errors: Floats, blur: float) -> tuple[float, float]:
+        """√Σℓ, and what errors of the length `blur` could add to it."""
+        rows = self._stacked()
+        return length(rows @ errors.T), length(rows) * blur
+
+    def _stacked(self) -> Floats:
+        return np.vstack([math.sqrt(count) * task.rows for task, count in self._counts.items()])
+
+
+class _SummedPast:
+    """ΣC, to which tasks are added a few at a time, which is faster."""
+
+    def __init__(self) -> None:
+        self._sum: Floats | float = 0.0
+        self._recent: list[Floats] = []
+
+    def add(self, task: Task) -> None:
+        if len(self._recent) * len(task.rows) >= 2 * task.rows.shape[1]:
+            self._merge()
+        self._recent.append(task.rows)
+
+    def root_loss(self, errors: Floats, blur: float) -> tuple[float, float]:
+        """√Σℓ and its round-off, which squaring the rows has raised to 1e-7 of their size."""
+        summed = self._merge()
+        loss = max(float(np.vdot(errors @ summed, errors)), 0)
+        return math.sqrt(loss), math.sqrt(summed.diagonal().max()) * max(blur, 1e-7)
+
+    def _merge(self) -> Floats:
+        stacked, self._recent = np.vstack(self._recent), []
+        self._sum = summed = self._sum + stacked.T @ stacked
+        return summed

@@ -7,37 +7,41 @@ Resampling moves the effort to those paths and keeps the estimate unbiased.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from spectral_forgetting.curve import Floats, Ints, log10
-from spectral_forgetting.simulation.blocks import VANISHED, Tick
+from spectral_forgetting.simulation.blocks import Tick
+from spectral_forgetting.simulation.samples import VANISHED, Samples
 
 _CHUNK_STEPS = 32
 # Every step of a block's paths stays in memory until the last horizon.
-_MAX_HISTORY_ENTRIES = 70_000_000
+MAX_HISTORY_ENTRIES = 70_000_000
 
 
 class Chain(Protocol):
-    """The steps of a law. The last axis of every array runs over paths."""
+    """The steps of a law. It keeps the state of its paths in any form, always scaled to h = 1."""
 
     fields: int  # numbers recorded per path and step
-    log10_unit: float  # of the loss
+    log10_units: Floats  # of each quantity that it measures; the first is F
 
-    def start(self, paths: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        """The first errors and their h."""
+    def start(self, paths: int, rng: np.random.Generator) -> tuple[Any, Floats]:
+        """The first state, and what its h was."""
+
+    def take(self, state: Any, parents: Ints) -> Any:
+        """The state of these paths."""
 
     def draw(self, steps: int, paths: int, rng: np.random.Generator) -> Floats:
         """Records of new tasks, as steps × fields × paths."""
 
-    def step(self, errors: Floats, record: Floats) -> Floats:
-        """Project the errors in place, complete the record, and give the new h."""
+    def step(self, state: Any, record: Floats) -> Floats:
+        """Learn in place, complete the record, and give what h came to."""
 
-    def total_loss(
-        self, errors: Floats, past: Iterator[Floats], rng: np.random.Generator
-    ) -> Floats:
-        """Σₜ ℓₜ of the errors, given the records of their own pasts, latest chunk first."""
+    def measure(
+        self, state: Any, past: Iterator[Floats], horizon: int, rng: np.random.Generator
+    ) -> tuple[Floats, Floats]:
+        """Quantities × paths, and their round-off, given the paths' records, latest chunk first."""
 
 
 @dataclass(frozen=True)
@@ -47,38 +51,34 @@ class ParticleSimulator:
     chain: Chain
     resample: bool
 
-    def longest_horizon(self, paths: int) -> int:
-        return _MAX_HISTORY_ENTRIES // (self.chain.fields * paths)
-
-    def __call__(self, horizons: Ints, paths: int, rng: np.random.Generator, tick: Tick) -> Floats:
-        chain, longest = self.chain, self.longest_horizon(paths)
+    def __call__(self, horizons: Ints, paths: int, rng: np.random.Generator, tick: Tick) -> Samples:
+        chain, longest = self.chain, longest_horizon(self.chain.fields, paths)
         if horizons[-1] > longest:
             raise ValueError(
                 f"this simulator reaches k = {longest:,} with blocks of {paths} paths, and "
                 f"{horizons[-1]:,} was asked for; use forgetting() for the exact curve"
             )
 
-        errors, sizes = chain.start(paths, rng)
-        log_weights = _rescale(errors, sizes)
+        state, sizes = chain.start(paths, rng)
+        log_weights = _log10_sizes(sizes)
         history: list[tuple[Floats, Ints]] = []  # records, and each path's place in the one before
-        samples, step = [], 0
+        measured, step = [], 0
         for horizon in horizons.tolist():
             while step < horizon:
                 records = chain.draw(min(_CHUNK_STEPS, horizon - step), paths, rng)
                 origins = np.arange(paths)
                 for done, record in enumerate(records):
                     if self.resample and (parents := _resample(log_weights, rng)) is not None:
-                        errors, origins = errors[:, parents], origins[parents]
+                        state, origins = chain.take(state, parents), origins[parents]
                         records[:done] = records[:done].take(parents, axis=2)
-                    log_weights += _rescale(errors, chain.step(errors, record))
+                    log_weights += _log10_sizes(chain.step(state, record))
                 history.append((records, origins))
                 step += len(records)
                 tick(len(records) * paths)
-            losses = chain.total_loss(errors, self._past(history), rng)
-            samples.append(log_weights + log10(losses / horizon) + chain.log10_unit)
-        if self.resample:
-            return np.array([[_log10_mean(logs) for logs in samples]])
-        return np.transpose(samples)
+            found = chain.measure(state, self._past(history), horizon, rng)
+            measured.append(log_weights + log10(found) + chain.log10_units[:, None])
+        values, noise = np.transpose(measured, (1, 3, 2, 0))
+        return Samples.of_paths(values, noise, grouped=self.resample)
 
     def _past(self, history: list[tuple[Floats, Ints]]) -> Iterator[Floats]:
         ancestors: Ints = np.arange(len(history[0][1]))
@@ -87,19 +87,19 @@ class ParticleSimulator:
             ancestors = origins[ancestors]
 
 
-def _rescale(errors: Floats, sizes: Floats) -> Floats:
-    """Scale the errors to h = 1 in place, and give log₁₀ of what h was."""
+def longest_horizon(fields: int, paths: int) -> int:
+    return MAX_HISTORY_ENTRIES // (fields * paths)
+
+
+def divisors(sizes: Floats) -> Floats:
+    """What scales errors of these h to h = 1. Those that have vanished are left alone."""
     vanished = sizes <= VANISHED
-    if np.count_nonzero(vanished):
-        errors /= np.sqrt(np.where(vanished, 1, sizes))
-        return log10(np.where(vanished, 0, sizes))
-    errors /= np.sqrt(sizes)
-    return np.log10(sizes)
+    return np.sqrt(np.where(vanished, 1, sizes) if np.count_nonzero(vanished) else sizes)
 
 
-def _log10_mean(logs: Floats) -> float:
-    largest = logs.max()
-    return largest + np.log10(np.mean(10.0 ** (logs - largest))) if largest > -np.inf else largest
+def _log10_sizes(sizes: Floats) -> Floats:
+    vanished = sizes <= VANISHED
+    return log10(np.where(vanished, 0, sizes)) if np.count_nonzero(vanished) else np.log10(sizes)
 
 
 def _resample(log_weights: Floats, rng: np.random.Generator) -> Ints | None:
@@ -110,7 +110,7 @@ def _resample(log_weights: Floats, rng: np.random.Generator) -> Ints | None:
     weights = np.exp((log_weights - largest) * np.log(10))
     if weights.sum() ** 2 >= paths / 2 * np.square(weights).sum():
         return None
-    log_weights[:] = _log10_mean(log_weights)
+    log_weights[:] = largest + np.log10(weights.mean())
     # Systematic resampling: evenly spaced marks with one random offset.
     edges = np.cumsum(weights)
     return np.searchsorted(edges / edges[-1], (np.arange(1, paths + 1) - rng.random()) / paths)

@@ -11,8 +11,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spectral_forgetting.curve import Floats
-from spectral_forgetting.simulation.blocks import VANISHED
+from spectral_forgetting.curve import Floats, Ints
+from spectral_forgetting.simulation.particles import divisors
+from spectral_forgetting.simulation.samples import VANISHED
 
 Shape = tuple[int, int]
 
@@ -25,11 +26,14 @@ class AxialChain:
     reservoir: int
     draw_angle: Callable[[Shape, np.random.Generator], tuple[Floats | float, Floats | float]]
     reservoir_weight: float
-    log10_unit: float
+    log10_units: Floats
     fields: int = 7  # √c, √s, the old direction along v, H and the rest, and the new along v and H
 
     def start(self, paths: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
         return np.array([np.ones(paths), np.zeros(paths)]), np.ones(paths)
+
+    def take(self, errors: Floats, parents: Ints) -> Floats:
+        return errors[:, parents]
 
     def draw(self, steps: int, paths: int, rng: np.random.Generator) -> Floats:
         shape = (steps, paths)
@@ -52,11 +56,13 @@ class AxialChain:
         squared_b = new_along * new_along + new_kept * new_kept
         np.multiply(cosine, survivor, a)
         np.sqrt(squared_b, b)
-        return a * a + self.reservoir_weight * squared_b
+        sizes = a * a + self.reservoir_weight * squared_b
+        errors /= divisors(sizes)
+        return sizes
 
-    def total_loss(
-        self, errors: Floats, past: Iterator[Floats], rng: np.random.Generator
-    ) -> Floats:
+    def measure(
+        self, errors: Floats, past: Iterator[Floats], horizon: int, rng: np.random.Generator
+    ) -> tuple[Floats, Floats]:
         a, b = errors
         z, total, scale = np.ones_like(a), np.zeros_like(a), np.zeros_like(a)
         for records in past:
@@ -76,7 +82,7 @@ class AxialChain:
             tilted = (cosine * b * on_v - sine * a) ** 2
             total += tilted.sum(axis=0) + b * b * np.sum(ws * ws * visible, axis=0)
             scale += np.sum(sine * sine, axis=0) * a * a
-        return np.where(total > VANISHED * scale, total, 0)
+        return total[None] / horizon, VANISHED * scale[None] / horizon
 
     def _draw_direction(
         self, shape: Shape, rng: np.random.Generator

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spectral_forgetting.curve import Floats, local_rates
+from spectral_forgetting.curve import Floats
 from spectral_forgetting.laws.finite import FiniteLaw
 from spectral_forgetting.reproduction.claims.brute_force import (
     EXAMPLE_A,
@@ -97,7 +97,7 @@ def leading_term() -> Claim:
 
 def _late_rate(law: SmallLaw) -> float:
     """The decay per step around k = 60, where round-off does not yet hide example C."""
-    return float(local_rates(law.library.forgetting([60, 61]))[0])
+    return float(law.library.forgetting([60, 61]).local_rates()[0])
 
 
 def vanishing_top_coefficient() -> Claim:

@@ -7,8 +7,8 @@ import numpy as np
 from spectral_forgetting.curve import Floats, Ints
 from spectral_forgetting.laws.finite import MAX_SIDE
 
-MAX_ROWS = 200_000
-MAX_ENTRIES = 50_000_000
+MAX_FILE_ROWS = 200_000
+MAX_FILE_ENTRIES = 50_000_000
 
 
 @dataclass
@@ -35,10 +35,11 @@ class Dataset:
 
 def require_size(rows: int, columns: int) -> None:
     """Readers call this with the declared shape, before anything dense exists."""
-    if rows > MAX_ROWS or rows * columns > MAX_ENTRIES or min(rows, columns) > MAX_SIDE:
+    if rows > MAX_FILE_ROWS or rows * columns > MAX_FILE_ENTRIES or min(rows, columns) > MAX_SIDE:
         raise ValueError(
-            f"{rows:,} × {columns:,} is past the size limit: {MAX_ROWS:,} rows, {MAX_ENTRIES:,} "
-            f"entries and a shorter side of {MAX_SIDE:,}; use fewer rows or fewer features"
+            f"{rows:,} × {columns:,} is past the size limit: {MAX_FILE_ROWS:,} rows, "
+            f"{MAX_FILE_ENTRIES:,} entries and a shorter side of {MAX_SIDE:,}; "
+            "use fewer rows or fewer features"
         )
 
 

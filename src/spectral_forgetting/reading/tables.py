@@ -10,9 +10,9 @@ from statistics import median_high
 
 import numpy as np
 
-from spectral_forgetting.analysis.dataset import Dataset, require_size
-from spectral_forgetting.analysis.numbers import NumberReader, is_number
 from spectral_forgetting.curve import Floats
+from spectral_forgetting.reading.dataset import Dataset, require_size
+from spectral_forgetting.reading.numbers import NumberReader, is_number
 
 _SEPARATORS = "\t;,|"
 _HEADER_WITHIN = 50

@@ -12,9 +12,9 @@ from zipfile import BadZipFile, ZipFile
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from spectral_forgetting.analysis.dataset import MAX_ENTRIES, Dataset, require_size
 from spectral_forgetting.curve import Floats
 from spectral_forgetting.laws.inputs import real_array
+from spectral_forgetting.reading.dataset import MAX_FILE_ENTRIES, Dataset, require_size
 
 
 def read_npy(path: Path) -> Floats:
@@ -67,8 +67,10 @@ def read_matrix_market(path: Path) -> Floats:
 
     rows, columns, entries, *_ = parsed(mminfo)
     require_size(rows, columns)
-    if entries > MAX_ENTRIES:
-        raise ValueError(f"it lists {entries:,} entries, past the size limit of {MAX_ENTRIES:,}")
+    if entries > MAX_FILE_ENTRIES:
+        raise ValueError(
+            f"it lists {entries:,} entries, past the size limit of {MAX_FILE_ENTRIES:,}"
+        )
     matrix = parsed(partial(mmread, spmatrix=False))
     return real_array("the matrix", matrix.toarray() if issparse(matrix) else matrix)
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from spectral_forgetting.analysis import arrays, tables
-from spectral_forgetting.analysis.dataset import Dataset
 from spectral_forgetting.curve import Floats
+from spectral_forgetting.reading import arrays, tables
+from spectral_forgetting.reading.dataset import Dataset
 
 _TABLES = (".csv", ".tsv", ".txt", ".tab", "")
 _MATRICES: dict[str, Callable[[Path], Floats]] = {

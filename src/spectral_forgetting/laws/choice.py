@@ -1,0 +1,65 @@
+"""The one place that chooses a method for a finite law's curve, from sizes alone."""
+
+from bisect import bisect_right
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from spectral_forgetting.simulation.finite import FiniteChain
+from spectral_forgetting.tasks.request import Request
+from spectral_forgetting.theory.finite.dense import Dense
+from spectral_forgetting.theory.finite.recursion import Recursion
+from spectral_forgetting.theory.finite.solver import Solver
+
+# Floating-point operations that one ordinary core does in a minute.
+MINUTE = 1.5e12
+# What one call of the library may cost.
+MAX_MINUTES = 120
+# Up to this cost, a solver that is right to round-off is taken over a faster one.
+_WORTH_THE_DIGITS = MINUTE / 3
+# Up to this cost, values that round-off may hide are worth computing three times.
+_WORTH_A_RECHECK = MINUTE / 8
+_TO_ROUND_OFF: tuple[type[Solver], ...] = Recursion, Dense
+
+
+@dataclass(frozen=True)
+class Choice:
+    solver: type[Solver] | None  # None: resampled paths
+    reach: int  # the last horizon that the budget allows; 0 for none
+    minutes: float
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether every other horizon then comes at no further cost."""
+        return self.solver in (Dense,)
+
+    @property
+    def recheck(self) -> bool:
+        return self.minutes * MINUTE <= _WORTH_A_RECHECK
+
+
+def choose(request: Request, minutes: float = MAX_MINUTES, paths: int = 0) -> Choice:
+    """An exact solver if one is affordable; if not, whatever reaches furthest.
+
+    With `paths`, that may be the resampled estimator.
+    """
+    budget = minutes * MINUTE
+    costs = {solver: solver.work(request) for solver in _TO_ROUND_OFF}
+    best = min(_TO_ROUND_OFF, key=costs.__getitem__)
+    if costs[best] <= budget:
+        return Choice(best, request.last, costs[best] / MINUTE)
+
+    choices = [_furthest(Recursion, Recursion.work, request, budget)]
+    if paths:
+        choices.append(_furthest(None, partial(FiniteChain.work, paths=paths), request, budget))
+    return max(choices, key=lambda choice: choice.reach)
+
+
+def _furthest(
+    solver: type[Solver] | None, work: Callable[[Request], float], request: Request, budget: float
+) -> Choice:
+    def work_to(last: int) -> float:
+        return work(replace(request, last=last, count=min(request.count, last)))
+
+    reach = bisect_right(range(1, request.last + 1), budget, key=work_to)
+    return Choice(solver, reach, work_to(reach) / MINUTE if reach else 0)

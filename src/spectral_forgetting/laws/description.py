@@ -1,0 +1,34 @@
+"""What a finite law can tell about itself, for reports."""
+
+from dataclasses import dataclass, field
+
+from spectral_forgetting.curve import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where the tasks came from, and what was assumed on the way."""
+
+    file: str = "FiniteLaw"
+    task_names: list[str] | None = None
+    feature_names: list[str] | None = None
+    sampling: str = "given"
+    target: str | None = None
+    relative_residual: float | None = None
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, eq=False)
+class Description:
+    """Arrays have one entry for each task. The rank of a task that never comes up is 0."""
+
+    rows: Ints
+    ranks: Ints
+    probabilities: Floats
+    span: int
+    rank_tolerance: float
+    smallest_kept_singular_value: float
+    advised_rank_tolerance: float | None
+    classical_gap: float
+    target: str

@@ -1,0 +1,1 @@
+"""From a file of tasks to a law."""

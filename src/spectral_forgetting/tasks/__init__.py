@@ -1,0 +1,1 @@
+"""Tasks as a learner meets them: factorised, with no probabilities baked in."""

@@ -1,0 +1,202 @@
+"""A finite set of tasks, reduced to orthonormal bases on the span that they see.
+
+Outside that span ρ = 1 and the loss is blind, so round-off left there would swamp every answer.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from spectral_forgetting.curve import Floats, Ints
+from spectral_forgetting.tasks.ranks import RankCut, unit_rows
+
+# Entries in one batch of tasks, which bounds every temporary array.
+_BATCH_ENTRIES = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Tasks of one rank, along the first axis of each array.
+
+    A task sees the error e as x = basis·e − aim, and has the loss ‖factor·x‖² + misfit. Learning
+    it takes e to e − basisᵀ·(gains·x). The exact fit is gains of 1. Tasks that share a solution
+    have aims with no columns, and misfits of 0.
+    """
+
+    numbers: Ints
+    bases: Floats
+    factors: Floats
+    gains: Floats
+    aims: Floats
+    misfits: Floats
+
+    @classmethod
+    def plain(cls, numbers: Ints, bases: Floats, factors: Floats) -> Self:
+        """Tasks that share a solution, and are fitted exactly."""
+        shape = bases.shape[:2]
+        return cls(
+            numbers, bases, factors, np.ones(shape), np.zeros((*shape, 0)), np.zeros(len(numbers))
+        )
+
+    @property
+    def rank(self) -> int:
+        return self.bases.shape[1]
+
+    @cached_property
+    def rows(self) -> Floats:
+        """R, for which C = RᵀR."""
+        return self.factors @ self.bases
+
+    @cached_property
+    def _squares(self) -> Floats:
+        return self.rows.mT @ self.rows
+
+    def moment_losses(self, moment: Floats) -> Floats:
+        """⟨Cⱼ, A⟩ for each task."""
+        if 2 * self.rank >= len(moment):
+            return np.tensordot(self._squares, moment)
+        return np.sum(times(self.rows, moment) * self.rows, axis=(1, 2))
+
+    @cached_property
+    def loss_norms(self) -> Floats:
+        """‖Cⱼ‖_F for each task."""
+        return np.linalg.norm(self.factors @ self.factors.mT, axis=(1, 2))
+
+    def losses(self, errors: Floats, scales: Floats) -> Floats:
+        """Tasks × paths, for errors of paths × outputs × span whose aims are scaled as they are."""
+        paths, outputs, _ = errors.shape
+        seen = flat(errors) @ flat(self.rows).T
+        seen = seen.reshape(paths, outputs, len(self.numbers), self.rank)
+        if self.aims.size:
+            seen -= np.multiply.outer(scales, np.moveaxis(self.factors @ self.aims, 2, 0))
+        return np.einsum("pojr,pojr->jp", seen, seen) + np.outer(self.misfits, scales**2)
+
+    def each(self) -> Iterator[Self]:
+        """The tasks one by one, each as a batch of its own."""
+        arrays = self.numbers, self.bases, self.factors, self.gains, self.aims, self.misfits
+        for index in range(len(self.numbers)):
+            yield type(self)(*(array[index : index + 1] for array in arrays))  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True, eq=False)
+class Tasks:
+    """The tasks that can come up, in orthonormal coordinates on their span."""
+
+    batches: list[Batch]
+    span: Floats  # orthonormal rows, in the coordinates of the data
+    unit: float  # the factors are in this unit, so that squares neither overflow nor vanish
+    cut: RankCut
+    exact_fit: bool = True
+
+    @property
+    def size(self) -> int:
+        return self.span.shape[0]
+
+    @property
+    def dimension(self) -> int:
+        return self.span.shape[1]
+
+    @property
+    def unseen(self) -> int:
+        return self.dimension - self.size
+
+    def each(self) -> Iterator[Batch]:
+        for batch in self.batches:
+            yield from batch.each()
+
+    def solves(self, batch: Batch) -> bool:
+        """Whether learning one of these tasks leaves nothing of the error before it."""
+        return self.exact_fit and batch.rank == self.size
+
+    def rotated(self, axes: Floats) -> Self:
+        batches = [replace(batch, bases=times(batch.bases, axes.T)) for batch in self.batches]
+        return replace(self, batches=batches, span=axes @ self.span)
+
+
+def factorise(arrays: Sequence[Floats], numbers: Ints, tolerance: float) -> Tasks:
+    """The arrays with these numbers."""
+    cut, dimension = RankCut(tolerance), arrays[0].shape[1]
+    spaces = [
+        space
+        for chosen in alike(arrays, numbers)
+        for space in _row_spaces(chosen, unit_rows(stack(arrays, chosen))[0], cut)
+    ]
+
+    # Weighted by its singular values, a basis is as accurate as the data; alone it is not.
+    weighted = (values[..., None] * bases for _, values, bases in spaces)
+    values, axes = svd_of_stacks(weighted, dimension)
+    span = axes[: cut.ranks(values)]
+    if len(span) == dimension:
+        span = np.eye(dimension)
+    else:
+        pending, spaces = spaces[::-1], []
+        while pending:
+            chosen, values, bases = pending.pop()
+            spaces += _row_spaces(chosen, values[..., None] * bases @ span.T, cut)
+
+    unit = max(float(np.abs(stack(arrays, chosen)).max()) for chosen, _, _ in spaces) or 1.0
+    batches = []
+    for chosen, _, bases in spaces:
+        rows = stack(arrays, chosen) / unit
+        factors = triangle(rows @ times(bases, span).mT) / np.sqrt(rows.shape[1])
+        batches.append(Batch.plain(chosen, bases, factors))
+    return Tasks(batches, span, unit, cut)
+
+
+def flat(matrices: Floats) -> Floats:
+    """The rows of a stack of matrices, as one matrix."""
+    return matrices.reshape(matrices.shape[0] * matrices.shape[1], matrices.shape[2])
+
+
+def times(matrices: Floats, matrix: Floats) -> Floats:
+    """`matrices @ matrix` as one large product, which is far faster than many small ones."""
+    return (flat(matrices) @ matrix).reshape(*matrices.shape[:2], matrix.shape[1])
+
+
+def stack(arrays: Sequence[Floats], numbers: Ints) -> Floats:
+    return np.array([arrays[number] for number in numbers], dtype=float)
+
+
+def alike(arrays: Sequence[Floats], numbers: Ints) -> Iterator[Ints]:
+    """The task numbers, in bounded runs of tasks of one shape."""
+    by_size = defaultdict(list)
+    for number in numbers.tolist():
+        by_size[arrays[number].size].append(number)
+    for size, same in by_size.items():
+        count = max(1, _BATCH_ENTRIES // size)
+        for start in range(0, len(same), count):
+            yield np.array(same[start : start + count])
+
+
+def triangle_of_stacks(stacks: Iterable[Floats], columns: int) -> Floats:
+    """At most `columns` rows with the same Gram matrix as all these, never held all at once."""
+    rows: Floats = np.zeros((0, columns))
+    for matrices in stacks:
+        rows = np.vstack([rows, flat(matrices)])
+        if len(rows) > 1.5 * columns:
+            rows = triangle(rows)
+    return triangle(rows) if len(rows) > columns else rows
+
+
+def triangle(rows: Floats) -> Floats:
+    """R of the QR factorisation."""
+    return np.asarray(np.linalg.qr(rows, mode="r"))
+
+
+def svd_of_stacks(stacks: Iterable[Floats], columns: int) -> tuple[Floats, Floats]:
+    """Singular values and right vectors of all the rows."""
+    _, values, axes = np.linalg.svd(triangle_of_stacks(stacks, columns), full_matrices=False)
+    return values, axes
+
+
+def _row_spaces(numbers: Ints, rows: Floats, cut: RankCut) -> Iterator[tuple[Ints, Floats, Floats]]:
+    """For each rank among the stacked tasks: their numbers, singular values and bases."""
+    _, values, axes = np.linalg.svd(rows, full_matrices=False)
+    ranks = cut.ranks(values)
+    for rank in np.unique(ranks):
+        chosen = ranks == rank
+        yield numbers[chosen], values[chosen, :rank], axes[chosen, :rank]

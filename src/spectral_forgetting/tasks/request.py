@@ -1,0 +1,31 @@
+"""A request for a curve, in the sizes from which each solver and simulator states its cost.
+
+Costs are in floating-point operations, so that the choice of method is the same on every machine.
+"""
+
+from dataclasses import dataclass
+
+# What one call of NumPy on small arrays is worth, in floating-point operations.
+CALL = 5e4
+
+
+@dataclass(frozen=True)
+class Request:
+    """All that the cost of a curve depends on."""
+
+    span: int
+    tasks: int
+    batches: int
+    ranks: int  # summed over the tasks
+    top_rank: int
+    outputs: int
+    decades: float  # from 1 down to λ_min
+    forgetting: bool  # F looks back at every task; other curves need only the error itself
+    last: int
+    count: int  # of horizons
+
+    @property
+    def application(self) -> float:
+        """The floating-point operations that one application of S is worth."""
+        products = self.ranks * self.span * (4 * self.span + 5 * self.top_rank + 150)
+        return products + (100 + 50 * self.batches) * self.span**2 + 20 * CALL * self.batches

@@ -1,0 +1,1 @@
+"""Exact results for a finite law, with one solver to a file."""

@@ -1,0 +1,80 @@
+"""The gap 1 − ρ on the visible span, without cancellation.
+
+Since D/2 ⪯ T ⪯ D, the operator K = D^−½·T·D^−½ has condition number at most 2, however
+ill-conditioned the tasks are. With the diagonal W = λ_min·D⁻¹, the gap is λ_min/μ for the largest
+μ with Wx = μKx, which Davidson's method finds in a few dozen applications of S.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from spectral_forgetting.curve import Floats, Progress, no_progress
+from spectral_forgetting.tasks.ranks import EPS
+from spectral_forgetting.theory.finite.operator import Operator
+
+# Where levels nearly tie, the gap's relative error is of the size of the residual, not its square.
+_RESIDUAL = 1e-9
+_MAX_APPLICATIONS = 1000
+# A full basis starts again from its best few vectors.
+_BASIS, _KEPT = 12, 4
+
+
+@dataclass(frozen=True, eq=False)
+class TopMode:
+    gap: float
+    relative_error: float
+    matrix: Floats  # S's top eigenmatrix, of length 1
+
+
+def top_mode(
+    operator: Operator, progress: Progress = no_progress, guess: Floats | None = None
+) -> TopMode:
+    """The least eigenvalue of T = I − S. `progress` counts the applications of S."""
+    tasks, coordinates = operator.tasks, operator.coordinates
+    if all(map(tasks.solves, tasks.batches)):
+        return TopMode(1.0, 0.0, np.eye(tasks.size) / np.sqrt(max(tasks.size, 1)))
+
+    least = operator.visibility[-1]
+    root, mass = np.sqrt(operator.diagonal), least / operator.diagonal
+    # D⁻¹(I) is positive definite, so it overlaps the top eigenmatrix, and it gives the barely
+    # visible directions their weight from the start.
+    direction: Floats = coordinates.pack(np.eye(tasks.size)) / root
+    if guess is not None:
+        direction = _unit(coordinates.pack(guess) * root) + 1e-3 * _unit(direction)
+
+    # The basis is orthonormal under K, and `images` holds K times it.
+    basis, images = np.empty((2, _BASIS, coordinates.count))
+    projected, size = np.zeros((_BASIS, _BASIS)), 0
+    for applications in range(1, _MAX_APPLICATIONS + 1):
+        for _ in range(2):
+            direction = _unit(direction - images[:size] @ direction @ basis[:size])
+        image = operator.removed(direction / root) / root
+        norm = np.sqrt(direction @ image)
+        basis[size], images[size] = direction / norm, image / norm
+        projected[size, : size + 1] = basis[: size + 1] @ (mass * basis[size])
+        size += 1
+        progress(applications, None)
+
+        values, mixes = np.linalg.eigh(projected[:size, :size])
+        top, best = values[-1], mixes[:, -1] @ basis[:size]
+        residual = mass * best - top * (mixes[:, -1] @ images[:size])
+        error = float(np.linalg.norm(residual))
+        if error <= _RESIDUAL or size == coordinates.count:
+            break
+        direction = residual / (1.02 * max(top, 0.5) - mass)
+        if size == _BASIS:
+            size, mix = _KEPT, mixes[:, -_KEPT:].T
+            basis[:size], images[:size] = mix @ basis, mix @ images
+            projected[:size, :size] = np.diag(values[-size:])
+
+    # Round-off in the rows themselves turns the least visible direction by about EPS.
+    error = 4 * error + 16 * EPS / np.sqrt(least)
+    return TopMode(
+        min(float(least / top), 1.0), float(error), coordinates.unpack(_unit(best / root))
+    )
+
+
+def _unit(vector: Floats) -> Floats:
+    vector = vector / np.abs(vector).max()
+    return vector / np.linalg.norm(vector)

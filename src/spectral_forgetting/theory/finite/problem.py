@@ -1,0 +1,104 @@
+"""What every solver starts from: the operator, the first error, and what is known at once."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from spectral_forgetting.curve import Floats, Progress, log10, no_progress
+from spectral_forgetting.tasks.factorised import Tasks
+from spectral_forgetting.tasks.ranks import EPS
+from spectral_forgetting.tasks.start import Start
+from spectral_forgetting.theory.finite.gap import TopMode, top_mode
+from spectral_forgetting.theory.finite.operator import Operator, commute
+
+
+@dataclass(eq=False)
+class Problem:
+    operator: Operator
+    start: Start
+    _top: TopMode | None = None
+
+    @property
+    def tasks(self) -> Tasks:
+        return self.operator.tasks
+
+    @property
+    def log10_loss_unit(self) -> float:
+        return self.start.log10_size + 2 * math.log10(self.tasks.unit)
+
+    def top_mode(self, progress: Progress = no_progress) -> TopMode:
+        if self._top is None:
+            self._top = top_mode(self.operator, progress)
+        return self._top
+
+    @property
+    def gap(self) -> float:
+        return self.top_mode().gap
+
+    @property
+    def log_rate(self) -> float:
+        """The natural logarithm of ρ on the span, which float64 cannot tell from 0 below EPS."""
+        return math.log1p(-min(self.gap, 1 - EPS))
+
+    @cached_property
+    def step_error(self) -> float:
+        """One application's round-off as a share of ρ, in units of the round-off itself."""
+        tasks, probabilities = self.tasks, self.operator.probabilities
+        partial = sum(probabilities[b.numbers].sum() for b in tasks.batches if not tasks.solves(b))
+        return partial / math.exp(self.log_rate)
+
+    @cached_property
+    def solved_at_once(self) -> bool:
+        """Whether any one task removes all the visible error."""
+        tasks, errors = self.tasks, self.start.errors
+        if self.start.radius:
+            return all(map(tasks.solves, tasks.batches))
+        if not (tasks.exact_fit and errors.any()):
+            return not errors.any()
+        allowed = 1e-15 * np.linalg.norm(errors)
+        return all(
+            tasks.solves(batch)
+            or np.all(np.abs(errors - batch.bases.mT @ (batch.bases @ errors)) <= allowed)
+            for batch in tasks.batches
+        )
+
+    @cached_property
+    def never_forgets(self) -> bool:
+        """Proposition 4.6, or no error left to forget with."""
+        return self.solved_at_once or (self.tasks.exact_fit and commute(self.tasks.batches))
+
+    @cached_property
+    def mean_loss_norm(self) -> float:
+        """E‖C‖_F."""
+        probabilities = self.operator.probabilities
+        return sum(float(probabilities[b.numbers] @ b.loss_norms) for b in self.tasks.batches)
+
+    @cached_property
+    def start_norm(self) -> float:
+        """‖A₀‖_F, raised by the round-off of taking a large hidden part off the target."""
+        norm = float(np.linalg.norm(self.start.moment))
+        return norm + float(np.linalg.norm(self.start.errors) * np.linalg.norm(self.start.outside))
+
+    def log10_bound_scale(self, *, visible: bool) -> float:
+        """log₁₀ ‖A₀‖_F·E‖C‖_F, for the error's visible part or for all of it."""
+        start, norm = self.start, float(np.linalg.norm(self.start.moment))
+        if not visible:
+            whole = np.vstack([start.errors, start.outside])
+            squared = np.sum((whole.T @ whole) ** 2) + 2 * start.variance * np.sum(whole**2)
+            norm = math.sqrt(squared + self.tasks.dimension * start.variance**2)
+        return float(log10(norm * self.mean_loss_norm)) + self.log10_loss_unit
+
+    def disturbed(self, seed: int) -> Self:
+        """The same problem with its last digits changed, which shows what round-off can do."""
+        rng = np.random.default_rng(seed)
+
+        def shaken(array: Floats) -> Floats:
+            return array + 4 * EPS * rng.standard_normal(array.shape)
+
+        batches = [replace(batch, bases=shaken(batch.bases)) for batch in self.tasks.batches]
+        operator = replace(self.operator, tasks=replace(self.tasks, batches=batches))
+        start = replace(self.start, errors=shaken(self.start.errors))
+        return replace(self, operator=operator, start=start)

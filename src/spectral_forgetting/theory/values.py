@@ -1,0 +1,75 @@
+"""Computed values with an estimate of their error, which decides whether they are shown."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from spectral_forgetting.curve import Curve, Floats, Ints, log10
+
+# A value is unresolved unless it is right to this share of itself,
+ACCURACY = 1e-4
+# or, past k = 1e10, to this share per step: float64 holds ρ itself no better.
+_DRIFT = 1e-14
+
+
+@dataclass(frozen=True, eq=False)
+class Values:
+    """(scaled ± error)·10^log10_scale. Horizons run along the last axis."""
+
+    scaled: Floats
+    error: Floats
+    log10_scale: Floats
+
+    @classmethod
+    def of(cls, scaled: ArrayLike, error: ArrayLike, log10_scale: ArrayLike = 0.0) -> Self:
+        parts = (np.asarray(part, dtype=float) for part in (scaled, error, log10_scale))
+        return cls(*np.broadcast_arrays(*parts))
+
+    def __getitem__(self, index: int) -> Self:
+        return type(self)(self.scaled[index], self.error[index], self.log10_scale[index])
+
+    def __add__(self, other: Self) -> Self:
+        scale = np.maximum(self._log10_size, other._log10_size)
+        scale = np.where(np.isfinite(scale), scale, 0)
+        first, second = self.at_scale(scale), other.at_scale(scale)
+        return self.of(first.scaled + second.scaled, first.error + second.error, scale)
+
+    @property
+    def _log10_size(self) -> Floats:
+        finite_error = np.where(np.isfinite(self.error), self.error, 0)
+        return self.log10_scale + log10(np.abs(self.scaled) + finite_error)
+
+    def at_scale(self, log10_scale: Floats) -> Self:
+        factor = 10.0 ** np.clip(self.log10_scale - log10_scale, -300, 300)
+        with np.errstate(over="ignore"):
+            return self.of(self.scaled * factor, self.error * factor, log10_scale)
+
+    def times_ten_to(self, power: Floats | float) -> Self:
+        return self.of(self.scaled, self.error, self.log10_scale + power)
+
+    def with_error(self, error: ArrayLike) -> Self:
+        return self.of(self.scaled, error, self.log10_scale)
+
+    def distance(self, other: Self) -> Floats:
+        """From other values, at the scale of these."""
+        return np.abs(other.at_scale(self.log10_scale).scaled - self.scaled)
+
+    def zero_where(self, known: ArrayLike) -> Self:
+        scaled, error = np.where(known, 0, self.scaled), np.where(known, 0, self.error)
+        return self.of(scaled, error, self.log10_scale)
+
+    def resolved(self, horizons: Ints) -> NDArray[np.bool_]:
+        return self.error <= np.maximum(ACCURACY, _DRIFT * horizons) * self.scaled
+
+    def curve(self, horizons: Ints, method: str) -> Curve:
+        resolved = self.resolved(horizons)
+        logs = np.where(resolved, log10(self.scaled) + self.log10_scale, np.nan)
+        error = self.error / np.where(self.scaled > 0, self.scaled, 1)
+        return Curve(horizons, logs, method, relative_error=np.where(resolved, error, np.nan))
+
+
+# A curve, or several along the first axis, ready to be read at any horizons.
+Trace = Callable[[Ints], Values]
