@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -5,6 +6,7 @@ import pytest
 from checkouts import ROOT
 from oracles import dense_levels, random_tasks
 
+import spectral_forgetting
 from spectral_forgetting import FiniteLaw
 from spectral_forgetting.analysis import curves
 
@@ -90,6 +92,60 @@ def test_rounded_data_get_a_warning_and_a_way_out(analyze):
     cut = analyze.json(file, "--rank-tolerance=1e-4")
     assert (cut["span"], cut["warnings"]) == (3, [])
     assert cut["visible_gap"] == pytest.approx(FiniteLaw(low_rank).visible_gap(), rel=1e-4)
+
+
+def test_a_wide_span_gets_its_whole_curve_by_default(analyze):
+    file = saved(random_tasks(0, 80, [90])[0])
+    result = analyze.json(file, "--block-size=30", "--plot=wide.png")
+    assert (result["method"], result["peak"]["method"], result["reach"]) == ("exact", "exact", {})
+    assert result["horizons"][-1] >= result["squared_error_settles"]["exact"]
+    assert max(result["log10_forgetting"][-1], result["log10_squared_error"][-1]) < -3
+
+
+def test_short_of_time_it_resamples_and_says_what_it_left_out(analyze):
+    arguments = saved(random_tasks(0, 66, [160])[0]), "--block-size=2", "--trajectories=400"
+    result = analyze.json(*arguments, "--minutes=0.008")
+    assert (result["method"], result["squared_error_method"]) == ("resampled", "exact")
+    assert result["squared_error_settles"]["exact"]
+    reach = result["reach"]["forgetting"]
+    assert result["unresolved_forgetting"] == [k for k in result["horizons"] if k > reach] != []
+    exact = analyze.json(*arguments, "--horizons=4")
+    ratio = 10 ** (result["log10_forgetting"][0] - exact["log10_forgetting"][0])
+    assert (exact["method"], ratio) == ("exact", pytest.approx(1, abs=0.3))
+
+    report = words(analyze.text(*arguments, "--minutes=0.008", "--plot=sampled.png"))
+    for said in ("(resampled)", "left out", "Pass --minutes", "(from the bound, not exact)"):
+        assert said in report
+
+
+def test_with_no_time_at_all_it_still_answers(analyze):
+    report = analyze.text(saved(random_tasks(0, 70, [80])[0]), "--minutes=1e-6", "--plot=a.png")
+    assert "Exact asymptotic rate" in report
+    assert "Pass --minutes" in words(report)
+
+
+def test_a_wide_identity_reaches_any_horizon(analyze):
+    result = analyze.json(saved(np.eye(65)), "--horizons=1e9")
+    assert result["log10_squared_error"] == pytest.approx([1e9 * np.log10(64 / 65)], abs=1e-5)
+
+
+def test_the_rates_are_printed_before_the_curves_are_begun(analyze, monkeypatch, capsys):
+    printed = []
+    monkeypatch.setattr(
+        curves.CurveFinder,
+        "_whole",
+        lambda *_: sys.exit(printed.append(capsys.readouterr().out) or 0),
+    )
+    analyze.text(saved([[1, 0], [1, 1]]))
+    assert "2 tasks" in printed[0]
+    assert "1 − 0.25" in printed[0]
+
+
+def test_the_library_gives_the_commands_report(analyze):
+    lines = analyze.text(saved([[1, 0], [1, 1]])).splitlines()
+    assert (
+        str(spectral_forgetting.analyze(FiniteLaw([[1, 0], [1, 1]]))).splitlines()[2:] == lines[2:]
+    )
 
 
 @pytest.mark.parametrize(

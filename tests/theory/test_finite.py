@@ -7,7 +7,7 @@ from hypothesis.extra.numpy import arrays
 from oracles import EXAMPLE_A, EXAMPLE_B, EXAMPLE_C, enumerate_sequences, random_tasks
 
 from spectral_forgetting import FiniteLaw
-from spectral_forgetting.laws.choice import Dense, Recursion
+from spectral_forgetting.laws.choice import Dense, Krylov, Recursion
 
 HORIZONS = [1, 2, 3, 4]
 
@@ -34,7 +34,7 @@ def small_laws(draw):
 def assert_agrees_with_enumeration(tasks, target, probabilities):
     exact = [enumerate_sequences(tasks, target, probabilities, k) for k in HORIZONS]
     forgetting, squared_error = np.transpose(exact)
-    for solver in (Recursion, Dense):
+    for solver in (Recursion, Dense, Krylov):
         with solved_by(solver):
             law = FiniteLaw(tasks, target, probabilities)
             found, errors = law.forgetting(HORIZONS), law.squared_error(HORIZONS).values

@@ -8,6 +8,7 @@ from functools import partial
 from spectral_forgetting.simulation.finite import FiniteChain
 from spectral_forgetting.tasks.request import Request
 from spectral_forgetting.theory.finite.dense import Dense
+from spectral_forgetting.theory.finite.krylov import Krylov
 from spectral_forgetting.theory.finite.recursion import Recursion
 from spectral_forgetting.theory.finite.solver import Solver
 
@@ -31,7 +32,7 @@ class Choice:
     @property
     def is_whole(self) -> bool:
         """Whether every other horizon then comes at no further cost."""
-        return self.solver in (Dense,)
+        return self.solver in (Dense, Krylov)
 
     @property
     def recheck(self) -> bool:
@@ -44,8 +45,10 @@ def choose(request: Request, minutes: float = MAX_MINUTES, paths: int = 0) -> Ch
     With `paths`, that may be the resampled estimator.
     """
     budget = minutes * MINUTE
-    costs = {solver: solver.work(request) for solver in _TO_ROUND_OFF}
+    costs = {solver: solver.work(request) for solver in (*_TO_ROUND_OFF, Krylov)}
     best = min(_TO_ROUND_OFF, key=costs.__getitem__)
+    if costs[best] > min(max(_WORTH_THE_DIGITS, 1.25 * costs[Krylov]), budget):
+        best = min(costs, key=costs.__getitem__)
     if costs[best] <= budget:
         return Choice(best, request.last, costs[best] / MINUTE)
 

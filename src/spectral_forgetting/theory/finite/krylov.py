@@ -1,0 +1,100 @@
+"""A few dozen levels that stand in for all of S: any span, at any horizon.
+
+F needs the powers of S on only N + 1 matrices: A₀, and each task's C. For each such B, the
+solutions of (T + σ)X = B at shifts σ on every scale span a small space in which all the powers
+lie, nearly. T's eigenvalues in that space are the levels. docs/derivations.md has the details.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from itertools import count
+
+import numpy as np
+
+from spectral_forgetting.curve import Floats, Progress
+from spectral_forgetting.tasks.factorised import Batch, flat
+from spectral_forgetting.tasks.request import CALL, Request
+from spectral_forgetting.theory.finite.expansion import (
+    COMPARED,
+    Expansion,
+    Lookback,
+    Modes,
+    Pull,
+    level_sum,
+)
+from spectral_forgetting.theory.finite.solver import ROUND_OFF
+from spectral_forgetting.theory.finite.space import Space
+
+# Rounds go on until a probe's curve has moved by less than _SETTLED over the last _LOOKBACK.
+# The basis as it was then is the coarse one.
+_SETTLED, _LOOKBACK = 2e-5, 2
+# Typical counts, for the estimate of the cost.
+_ROUNDS, _APPLICATIONS_PER_SHIFT = 7, 3.6
+
+
+class Krylov(Expansion):
+    name = "spectral expansion on a rational Krylov basis (Theorem 3.2, corrected)"
+
+    @staticmethod
+    def work(request: Request) -> float:
+        shifts = _ROUNDS * (min(request.decades, 11) + 3.5)
+        upkeep = (25 * shifts + 600) * request.span**2 + 100 * CALL
+        basis = shifts * (_APPLICATIONS_PER_SHIFT * request.application + upkeep)
+        if not request.forgetting:
+            return basis
+        return (request.tasks + 1) * (basis + 200 * request.count * shifts**2)
+
+    @property
+    def _level_error(self) -> float:
+        return ROUND_OFF / math.exp(self.problem.log_rate)
+
+    def _modes_of_start(self, progress: Progress) -> list[Modes]:
+        operator = self.problem.operator
+        mean_loss = np.zeros((operator.tasks.size,) * 2)
+        for batch in operator.tasks.batches:
+            rows = flat(np.sqrt(operator.probabilities[batch.numbers, None, None]) * batch.rows)
+            mean_loss += rows.T @ rows
+        applications = count(1)
+        return self._modes(
+            self._start,
+            self.coordinates.pack(mean_loss),
+            lambda: progress(next(applications), None),
+        )
+
+    def _lookbacks(self, pull: Pull, progress: Progress) -> Iterator[list[Lookback]]:
+        tasks = [task for task in self.problem.tasks.each() if task.factors.any()]
+        for done, task in enumerate(tasks, 1):
+            yield self._look_back(task, pull)
+            progress(done, len(tasks))
+
+    def _look_back(self, task: Batch, pull: Pull) -> list[Lookback]:
+        [rows], probabilities = task.rows, self.problem.operator.probabilities
+        loss = self.coordinates.pack(rows.T @ rows)
+        sets = self._modes(loss, self._start, lambda: None)
+        matrices = map(self.coordinates.unpack, sets[0].basis)
+        pulled = pull([task], ((probabilities, matrix) for matrix in matrices))
+        return [
+            Lookback([task], modes.logs, modes.coefficients(loss)[:, None] * modes.mixed(pulled))
+            for modes in sets
+        ]
+
+    def _modes(self, source: Floats, probe: Floats, tick: Callable[[], None]) -> list[Modes]:
+        """Fine and coarse modes for Sᵏ(source), refined until ⟨probe, Sᵏ(source)⟩ has settled."""
+        space = Space(self.problem, tick)
+        space.extend(source[None])
+        for _ in range(2):  # these make the first three powers exact
+            space.extend(space.images[-1:])
+
+        sets, curves = [], []
+        for _ in space.rounds(lambda _: source):
+            sets.append(space.modes())
+            weights = np.prod(sets[-1].coefficients(np.array([probe, source])), axis=1)
+            curves.append(level_sum(sets[-1].logs, weights, COMPARED))
+            if len(sets) > _LOOKBACK:
+                new, old = curves[-1], curves[-1 - _LOOKBACK]
+                noise = new.error * (1e-10 + COMPARED * self._level_error)
+                unsettled = new.distance(old) > _SETTLED * np.abs(new.scaled) + noise
+                if not unsettled.any():
+                    break
+                space.look_further(COMPARED[unsettled])
+        return [sets[-1], sets[-1 - _LOOKBACK]]
