@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from spectral_forgetting.laws.sampled import SampledLaw
     from spectral_forgetting.laws.simulate import simulate
     from spectral_forgetting.laws.spike import SharedNullSpike
+    from spectral_forgetting.laws.updates import GradientSteps, Relaxed, Ridge
+    from spectral_forgetting.reading.load import load_tasks
     from spectral_forgetting.theory.spectrum import Spectrum
 
 __all__ = [
@@ -23,10 +25,14 @@ __all__ = [
     "Curve",
     "Estimate",
     "FiniteLaw",
+    "GradientSteps",
+    "Relaxed",
+    "Ridge",
     "SampledLaw",
     "SharedNullSpike",
     "Spectrum",
     "analyze",
+    "load_tasks",
     "simulate",
 ]
 
@@ -36,10 +42,14 @@ _HOMES = {
     "Curve": "curve",
     "Estimate": "curve",
     "FiniteLaw": "laws.finite",
+    "GradientSteps": "laws.updates",
+    "Relaxed": "laws.updates",
+    "Ridge": "laws.updates",
     "SampledLaw": "laws.sampled",
     "SharedNullSpike": "laws.spike",
     "Spectrum": "theory.spectrum",
     "analyze": "analysis.analyze",
+    "load_tasks": "reading.load",
     "simulate": "laws.simulate",
 }
 

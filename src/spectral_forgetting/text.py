@@ -1,5 +1,6 @@
-"""Users' text, made safe to show."""
+"""Text that is safe and fit to show: users' own, and our messages about their options."""
 
+import re
 from collections.abc import Sequence
 
 _LONGEST_NAME = 40
@@ -8,6 +9,15 @@ _LONGEST_NAME = 40
 def printable(text: str) -> str:
     """The text with control characters spelled out, so that it stays text."""
     return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
+
+
+def with_flags(message: str) -> str:
+    """The library names an option as `block_size` or `block_size=N`; a command, by its flag."""
+
+    def flag(match: re.Match[str]) -> str:
+        return f"--{match[1].replace('_', '-')} {match[2] or ''}".strip()
+
+    return re.sub(r"`([a-z_]+)(?:=([^`]+))?`", flag, message)
 
 
 def shortened(text: str, most: int = _LONGEST_NAME) -> str:

@@ -19,7 +19,7 @@ from spectral_forgetting.laws.finite import FiniteLaw, require_size
 from spectral_forgetting.laws.inputs import Seed, whole_number
 from spectral_forgetting.laws.sampled import SampledLaw
 from spectral_forgetting.simulation.blocks import Simulator
-from spectral_forgetting.simulation.literal import LiteralSimulator, Task
+from spectral_forgetting.simulation.literal import LiteralSimulator, Task, independent
 from spectral_forgetting.simulation.particles import ParticleSimulator
 from spectral_forgetting.simulation.reduced import AxialChain, Shape
 from spectral_forgetting.tasks.start import Start
@@ -120,7 +120,7 @@ class AxialLaw(ExactLaw):
             return Task(task, task)
 
         start = Start.of(-target[:, None], None, random_target=False)
-        return LiteralSimulator(start, draw, -math.log10(self.rank), unit_rows=True)
+        return LiteralSimulator(start, independent(draw), -math.log10(self.rank), unit_rows=True)
 
 
 def orthonormalised(gaussian: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """What every task law offers, and what a law with exact answers adds."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,16 +14,25 @@ from spectral_forgetting.theory.spectrum import Spectrum
 
 # Past this, one d × d matrix takes half a gigabyte.
 MAX_LITERAL_DIMENSION = 8192
+Simulators = Mapping[str, Callable[[], Simulator]]
 
 
 class Law(ABC):
-    """A distribution of tasks that share one solution."""
+    """A distribution of tasks."""
 
     dimension: int
 
     @abstractmethod
-    def _simulators(self, family_seed: int) -> Mapping[str, Callable[[], Simulator]]:
+    def _simulators(self, family_seed: int) -> Simulators:
         """How to build each simulator, by method name, with the default first."""
+
+    def _simulators_in(self, order: str | Sequence[int], family_seed: int) -> Simulators:
+        if not isinstance(order, str) or order != "random":
+            raise ValueError(
+                f"the tasks of a {type(self).__name__} come in random order; for order={order!r}, "
+                "list them in a FiniteLaw"
+            )
+        return self._simulators(family_seed)
 
     @abstractmethod
     def _is_zero(self, horizons: Ints) -> NDArray[np.bool_]:

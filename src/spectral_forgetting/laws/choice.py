@@ -8,7 +8,9 @@ from functools import partial
 from spectral_forgetting.simulation.finite import FiniteChain
 from spectral_forgetting.tasks.request import Request
 from spectral_forgetting.theory.finite.dense import Dense
+from spectral_forgetting.theory.finite.greedy import Greedy
 from spectral_forgetting.theory.finite.krylov import Krylov
+from spectral_forgetting.theory.finite.periodic import Periodic
 from spectral_forgetting.theory.finite.recursion import Recursion
 from spectral_forgetting.theory.finite.solver import Solver
 
@@ -17,7 +19,8 @@ MINUTE = 1.5e12
 # What one call of the library may cost.
 MAX_MINUTES = 120
 # Up to this cost, a solver that is right to round-off is taken over a faster one.
-_WORTH_THE_DIGITS = MINUTE / 3
+# The paper's case is worth more, since its digits are compared with closed forms and references.
+_WORTH_THE_DIGITS = {True: MINUTE / 3, False: MINUTE / 100}
 # Up to this cost, values that round-off may hide are worth computing three times.
 _WORTH_A_RECHECK = MINUTE / 8
 _TO_ROUND_OFF: tuple[type[Solver], ...] = Recursion, Dense
@@ -45,17 +48,26 @@ def choose(request: Request, minutes: float = MAX_MINUTES, paths: int = 0) -> Ch
     With `paths`, that may be the resampled estimator.
     """
     budget = minutes * MINUTE
-    costs = {solver: solver.work(request) for solver in (*_TO_ROUND_OFF, Krylov)}
-    best = min(_TO_ROUND_OFF, key=costs.__getitem__)
-    if costs[best] > min(max(_WORTH_THE_DIGITS, 1.25 * costs[Krylov]), budget):
-        best = min(costs, key=costs.__getitem__)
-    if costs[best] <= budget:
-        return Choice(best, request.last, costs[best] / MINUTE)
+    if request.order == "random" and (solver := _best_whole(request, budget)):
+        return Choice(solver, request.last, solver.work(request) / MINUTE)
 
-    choices = [_furthest(Recursion, Recursion.work, request, budget)]
-    if paths:
+    choices = [Choice(None, 0, 0)]
+    if request.order != "shuffled":
+        stepper = {"random": Recursion, "greedy": Greedy}.get(str(request.order), Periodic)
+        choices = [_furthest(stepper, stepper.work, request, budget)]
+    if paths and request.order in ("random", "shuffled"):
         choices.append(_furthest(None, partial(FiniteChain.work, paths=paths), request, budget))
     return max(choices, key=lambda choice: choice.reach)
+
+
+def _best_whole(request: Request, budget: float) -> type[Solver] | None:
+    """The solver for random order, if the budget lets one reach the last horizon."""
+    costs = {solver: solver.work(request) for solver in (*_TO_ROUND_OFF, Krylov)}
+    best = min(_TO_ROUND_OFF, key=costs.__getitem__)
+    worth = _WORTH_THE_DIGITS[request.exact_fit and not request.disagree]
+    if costs[best] > min(max(worth, 1.25 * costs[Krylov]), budget):
+        best = min(costs, key=costs.__getitem__)
+    return best if costs[best] <= budget else None
 
 
 def _furthest(

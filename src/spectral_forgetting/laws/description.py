@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 
 from spectral_forgetting.curve import Floats, Ints
+from spectral_forgetting.laws.posing import Fit
+from spectral_forgetting.theory.finite.optimal import OptimalProbabilities
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,8 @@ class Origin:
     sampling: str = "given"
     target: str | None = None
     relative_residual: float | None = None
+    log10_removed_floor: float | None = None  # if y was replaced by its fit
+    optimum: OptimalProbabilities | None = None
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -31,4 +35,8 @@ class Description:
     smallest_kept_singular_value: float
     advised_rank_tolerance: float | None
     classical_gap: float
-    target: str
+    target: str  # "random", "solution" or "none fits"
+    fit: Fit | None  # if there are labels
+    outputs: int
+    update: str
+    starts_at_zero: bool

@@ -1,38 +1,42 @@
 """A law on a finite list of tasks."""
 
-from bisect import bisect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from spectral_forgetting.curve import Curve, Floats, Ints, Progress, checked_horizons, no_progress
-from spectral_forgetting.laws import inputs
-from spectral_forgetting.laws.base import ExactLaw
+from spectral_forgetting.laws import inputs, posing
+from spectral_forgetting.laws.base import ExactLaw, Simulators
 from spectral_forgetting.laws.description import Description, Origin
 from spectral_forgetting.laws.study import Study
-from spectral_forgetting.simulation.blocks import Simulator
-from spectral_forgetting.simulation.literal import LiteralSimulator, Task
-from spectral_forgetting.simulation.particles import ParticleSimulator
+from spectral_forgetting.laws.updates import Update, checked_update
 from spectral_forgetting.tasks.factorised import factorise
 from spectral_forgetting.tasks.ranks import default_tolerance, row_basis
-from spectral_forgetting.tasks.start import Start, is_invisible
-from spectral_forgetting.theory.finite.curves import Curves
+from spectral_forgetting.theory.finite.curves import FORGETTING, Curves, Quantity
 from spectral_forgetting.theory.finite.operator import Operator
-from spectral_forgetting.theory.finite.problem import Problem
+from spectral_forgetting.theory.finite.optimal import OptimalProbabilities, optimal_probabilities
 from spectral_forgetting.theory.spectrum import Spectrum
 
 MAX_ENTRIES = 200_000_000
 MAX_SIDE = 4096
+MAX_OPTIMISED_TASKS = 5000
+Order = str | Sequence[int]
 
 
 class FiniteLaw(ExactLaw):
-    """Task j, an nⱼ × d array with the loss ‖Xⱼ(w − w*)‖²/nⱼ, comes up with probability pⱼ.
+    """Task j, an nⱼ × d array with the loss ‖Xⱼw − yⱼ‖²/nⱼ, comes up with probability pⱼ.
 
-    With no `target` w*, results are averaged over unit targets. With no `probabilities`, tasks
-    are equally likely. Once rows are scaled to length 1, a singular value below `rank_tolerance`
-    times the largest counts as 0; the default follows the precision of the arrays.
+    The labels yⱼ are Xⱼ·`target`, or are given as `labels`, which need not agree. With neither,
+    results are averaged over unit targets. Several outputs are columns, and their losses add.
+    Learning begins at `start`, or 0, and fits each task exactly unless there is an `update`.
+
+    With no `probabilities`, tasks are equally likely. Once rows are scaled to length 1, a singular
+    value below `rank_tolerance` times the largest counts as 0; the default follows the precision
+    of the arrays.
+
+    A curve's `order` is "random", "cyclic", "greedy", or a list of task numbers that repeats.
     """
 
     origin = Origin()
@@ -43,29 +47,39 @@ class FiniteLaw(ExactLaw):
         target: ArrayLike | None = None,
         probabilities: ArrayLike | None = None,
         *,
+        labels: Iterable[ArrayLike] | None = None,
+        start: ArrayLike | None = None,
+        update: Update | None = None,
         rank_tolerance: float | None = None,
     ) -> None:
+        if labels is not None and target is not None:
+            raise ValueError("give labels or a target, not both: a target is the labels X·target")
         arrays = inputs.checked_tasks(tasks)
-        self.dimension = arrays[0].shape[1]
+        self.dimension = dimension = arrays[0].shape[1]
         self._rows = np.array([len(array) for array in arrays])
-        require_size(int(self._rows.sum()), self.dimension)
+        require_size(int(self._rows.sum()), dimension)
         weights = inputs.checked_probabilities(probabilities, len(arrays))
-        if rank_tolerance is None:
-            rank_tolerance = default_tolerance(arrays)
-        tolerance = inputs.checked_rank_tolerance(rank_tolerance)
+        tolerance = default_tolerance(arrays) if rank_tolerance is None else rank_tolerance
+        tolerance = inputs.checked_rank_tolerance(tolerance)
+        self._update = checked_update(update)
+        goal = None if target is None else inputs.checked_weights("target", target, dimension)
+        ys = [] if labels is None else inputs.checked_labels(labels, arrays)
+        outputs = ys[0].shape[1] if ys else None if goal is None else goal.shape[1]
+        first = inputs.checked_start(start, dimension, outputs)
+        self._starts_at_zero = not first.any()
 
-        errors: Floats = np.zeros((self.dimension, 1))
-        if target is not None:
-            errors = -inputs.checked_target(target, self.dimension)[:, None]
-        drawn = np.flatnonzero(weights)
-        invisible = is_invisible(errors, [arrays[number] for number in drawn])
-        factorised = factorise(arrays, drawn, tolerance)
-        del arrays  # the operator copies the bases, and three copies would be one too many
+        factorised = factorise(arrays, np.flatnonzero(weights), tolerance)
+        if self._update is not None:
+            factorised = factorised.with_gains(self._update.gains)
         operator = Operator.of(factorised, weights)
-        start = Start.of(errors, operator.tasks.span, random_target=target is None)
-        if invisible:
-            start = replace(start, errors=np.zeros_like(start.errors))
-        self._problem = Problem(operator, start)
+        del factorised  # the operator has its own copy of the bases
+        self._fit: posing.Fit | None = None
+        if ys:
+            # Whoever raises the rank tolerance says that the data are rounded.
+            rounding = 10 * (rank_tolerance or 0)
+            self._problem, self._fit = posing.labelled(operator, arrays, ys, first, rounding)
+        else:
+            self._problem = posing.with_target(operator, arrays, goal, first)
         self._curves = Curves(self._problem)
 
     def __repr__(self) -> str:
@@ -79,17 +93,55 @@ class FiniteLaw(ExactLaw):
         """An estimate of the relative error of `visible_gap`."""
         return self._problem.top_mode().relative_error
 
-    def forgetting(self, horizons: ArrayLike, *, progress: Progress | None = None) -> Curve:
-        """F(k), the expected mean loss on the k tasks met so far (Theorems 3.1 and 3.2)."""
-        return self.study().exact("forgetting", checked_horizons(horizons), progress or no_progress)
+    def forgetting(
+        self, horizons: ArrayLike, order: Order = "random", *, progress: Progress | None = None
+    ) -> Curve:
+        """F(k), the mean loss of wₖ on the k tasks met so far (Theorems 3.1 and 3.2)."""
+        return self._exact("forgetting", horizons, order, progress)[0]
 
-    def squared_error(self, horizons: ArrayLike, *, progress: Progress | None = None) -> Curve:
-        """E‖wₖ − w*‖², including any part of w* that no task sees."""
-        checked = checked_horizons(horizons)
-        return self.study().exact("squared_error", checked, progress or no_progress, visible=False)
+    def mean_loss(
+        self, horizons: ArrayLike, order: Order = "random", *, progress: Progress | None = None
+    ) -> Curve:
+        """Σ pⱼ·ℓⱼ(wₖ), the expected loss on a fresh task."""
+        return self._exact("mean_loss", horizons, order, progress)[0]
+
+    def task_losses(
+        self, horizons: ArrayLike, order: Order = "random", *, progress: Progress | None = None
+    ) -> list[Curve]:
+        """ℓⱼ(wₖ) for each task, those of probability 0 included."""
+        return self._exact("task_losses", horizons, order, progress)
+
+    def squared_error(
+        self, horizons: ArrayLike, order: Order = "random", *, progress: Progress | None = None
+    ) -> Curve:
+        """E‖wₖ − w*‖², including any part of a target that no task sees.
+
+        With labels, w* is the least-squares solution of all the rows that is nearest the start.
+        """
+        return self._exact("squared_error", horizons, order, progress)[0]
+
+    def floor(self) -> float:
+        """The limit of F and of the mean loss in random order: 0 if one w fits all the labels.
+
+        It is NaN if round-off hides it.
+        """
+        return float(self.study().limit("forgetting").values[0])
+
+    def optimal_probabilities(self, *, progress: Progress | None = None) -> OptimalProbabilities:
+        """The probabilities with the largest `visible_gap`, and a bound that none can pass.
+
+        The choice is among the tasks that can come up, which fix the span.
+        """
+        if (count := np.count_nonzero(self._problem.operator.probabilities)) > MAX_OPTIMISED_TASKS:
+            raise ValueError(
+                f"optimal probabilities are limited to {MAX_OPTIMISED_TASKS:,} tasks, and there "
+                f"are {count:,}; group the rows into fewer tasks"
+            )
+        return optimal_probabilities(self._problem.tasks, len(self._rows), progress or no_progress)
 
     def spectrum(self, *, progress: Progress | None = None) -> Spectrum:
         """Levels, β, ρ, η, c_top and the top eigenspace (Theorems 3.2 and 4.1), on a small span."""
+        self._require_the_papers_case("β and c_top need", "rate() or forgetting()")
         return self._curves.spectrum(progress or no_progress)
 
     def principal_angles(self, subspace: ArrayLike) -> Floats:
@@ -102,25 +154,53 @@ class FiniteLaw(ExactLaw):
 
     def describe(self) -> Description:
         """The tasks' sizes and ranks, their span, and how close the calls on rank were."""
-        tasks, operator = self._problem.tasks, self._problem.operator
+        problem, tasks = self._problem, self._problem.tasks
         ranks = np.zeros_like(self._rows)
         for batch in tasks.batches:
             ranks[batch.numbers] = batch.rank
+        target = "none fits" if tasks.disagree else "solution"
         return Description(
             rows=self._rows.copy(),
             ranks=ranks,
-            probabilities=operator.probabilities.copy(),
+            probabilities=problem.operator.probabilities.copy(),
             span=tasks.size,
             rank_tolerance=tasks.cut.tolerance,
             smallest_kept_singular_value=tasks.cut.smallest_kept,
             advised_rank_tolerance=tasks.cut.advice(),
-            classical_gap=float(operator.visibility.min(initial=1)),
-            target="random" if self._problem.start.radius else "solution",
+            classical_gap=float(problem.operator.visibility.min(initial=1)),
+            target="random" if problem.start.radius else target,
+            fit=self._fit,
+            outputs=problem.start.errors.shape[1],
+            update=str(self._update or "exact fit"),
+            starts_at_zero=self._starts_at_zero,
         )
 
-    def study(self) -> Study:
+    def study(self, order: Order = "random") -> Study:
         """What `analyze` and the workflow use: the curves, their costs and their landmarks."""
-        return Study(self._curves)
+        checked = inputs.checked_order(order, self._problem.operator.probabilities)
+        if checked == "greedy" and self._problem.start.radius:
+            raise ValueError("greedy order follows the error, so it needs a target or labels")
+        if checked == self._problem.order:
+            return Study(self._curves)
+        return Study(Curves(replace(self._problem, order=checked)))
+
+    def _exact(
+        self, quantity: Quantity, horizons: ArrayLike, order: Order, progress: Progress | None
+    ) -> list[Curve]:
+        study, checked = self.study(order), checked_horizons(horizons)
+        if study.order == "shuffled":
+            raise ValueError(
+                'shuffled order has no exact curve; use simulate(law, horizons, order="shuffled")'
+            )
+        whole = quantity == "squared_error"
+        return study.exact((quantity,), checked, progress or no_progress, hidden=whole)[quantity]
+
+    def _require_the_papers_case(self, what: str, instead: str) -> None:
+        if not self._problem.is_the_papers:
+            reason = "no w fits these labels" if self._update is None else f"this is {self._update}"
+            raise ValueError(
+                f"{what} the exact fit of tasks that share a solution, and {reason}; use {instead}"
+            )
 
     def _is_zero(self, horizons: Ints) -> NDArray[np.bool_]:
         return self._curves.forgets_nothing(horizons)
@@ -129,27 +209,27 @@ class FiniteLaw(ExactLaw):
         return self._problem.tasks.unseen == 0
 
     def _log10_bound_scale(self, *, visible: bool) -> float:
+        self._require_the_papers_case("Theorem 4.2 needs", "forgetting()")
         return self._problem.log10_bound_scale(visible=visible)
 
     def _apply(self, matrix: Floats) -> Floats:
         return self._problem.operator.apply_in_full(matrix)
 
-    def _simulators(self, family_seed: int) -> Mapping[str, Callable[[], Simulator]]:
-        return {
-            "literal": self._literal_simulator,
-            "resampled": lambda: ParticleSimulator(self.study().chain(), resample=True),
-        }
+    def _simulators(self, family_seed: int) -> Simulators:
+        return self._simulators_in("random", family_seed)
 
-    def _literal_simulator(self) -> Simulator:
-        """On the visible span, where round-off has nowhere to hide."""
-        problem = self._problem
-        tasks = [Task(task.bases[0], task.rows[0]) for task in problem.tasks.each()]
-        numbers = np.concatenate([batch.numbers for batch in problem.tasks.batches])
-        edges = np.cumsum(problem.operator.probabilities[numbers])[:-1].tolist()
-        log10_unit = problem.log10_loss_unit - problem.start.log10_size
-        return LiteralSimulator(
-            problem.start, lambda rng: tasks[bisect(edges, rng.random())], log10_unit
-        )
+    def _simulators_in(self, order: Order, family_seed: int) -> Simulators:
+        study = self.study(order)
+        if study.order not in ("random", "shuffled"):
+            raise ValueError(
+                "only random and shuffled order draw anything; any other has an exact curve, "
+                "law.forgetting(horizons, order)"
+            )
+        literal: Simulators = {"literal": study.literal_simulator}
+        resampled: Simulators = {"resampled": lambda: study.resampled_simulator(FORGETTING)}
+        # A plain mean is the paper's estimator, and a floor keeps it from running low.
+        is_plain = study.order == "random" or self._problem.tasks.disagree
+        return {**literal, **resampled} if is_plain else {**resampled, **literal}
 
 
 def require_size(rows: int, columns: int) -> None:

@@ -8,8 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from spectral_forgetting.curve import Floats
+from spectral_forgetting.tasks.request import Order
 
 Seed = int | Sequence[int]
+MAX_OUTPUTS = 1000
+ORDERS = ("random", "shuffled", "cyclic", "greedy")
 
 
 def whole_number(name: str, value: Any, low: int, high: int) -> int:
@@ -34,18 +37,24 @@ def checked_seed(seed: Any) -> tuple[int, ...]:
 
 
 def real_array(name: str, given: ArrayLike) -> Floats:
-    """Finite real numbers. float32 stays float32, since ranks are decided at that precision."""
+    """Finite real numbers. float32 and float16 stay, since ranks are decided at that precision."""
     try:
         array = np.asarray(given)
     except ValueError:
         raise ValueError(f"{name} is ragged: give every row the same length") from None
+    if array.dtype.kind == "c":
+        raise ValueError(f"{name} holds complex values: give the real matrix [[Re, −Im], [Im, Re]]")
     if array.dtype.kind not in "biuf":
-        kind = "complex values" if array.dtype.kind == "c" else "values that are not numbers"
-        raise ValueError(f"{name} holds {kind}: give a dense array of real numbers")
+        raise ValueError(f"{name} holds values that are not numbers: give a dense array of numbers")
+    if array.dtype.kind == "f" and array.dtype.itemsize < 8:
+        array = array.astype(array.dtype.newbyteorder("="), copy=False)
+    else:
+        with np.errstate(over="ignore"):
+            array = array.astype(float, copy=False)
     if not np.isfinite(array).all():
         place = np.argwhere(~np.isfinite(array))[0].tolist()
         raise ValueError(f"{name} holds {array[tuple(place)]} at {place}: give finite numbers")
-    return array if array.dtype == np.float32 else array.astype(float, copy=False)
+    return array
 
 
 def checked_task(name: str, given: ArrayLike, dimension: int | None) -> Floats:
@@ -71,13 +80,79 @@ def checked_rank_tolerance(given: Any) -> float:
     return number_between("rank_tolerance", given, 1e-16, 0.5)
 
 
-def checked_target(given: ArrayLike, dimension: int | None) -> Floats:
-    target = real_array("target", given).astype(float)
-    if target.ndim != 1 or target.size == 0 or dimension not in (None, len(target)):
+def checked_weights(name: str, given: ArrayLike, dimension: int | None) -> Floats:
+    """A target or a start, as dimension × outputs."""
+    weights = real_array(name, given).astype(float)
+    if weights.ndim not in (1, 2) or weights.size == 0 or dimension not in (None, len(weights)):
         raise ValueError(
-            f"target must be a vector of {dimension or 'd'} numbers, got shape {target.shape}"
+            f"{name} must be a vector of {dimension or 'd'} numbers, or have one such column for "
+            f"each output; got shape {weights.shape}"
         )
-    return target
+    return _with_outputs(name, weights)
+
+
+def checked_label(name: str, given: ArrayLike, rows: int, outputs: int | None) -> Floats:
+    """One task's labels, as rows × outputs. A task of one row may give them flat."""
+    label = real_array(name, given)
+    if rows == 1 and label.ndim < 2:
+        label = label.reshape(1, -1)
+    if label.ndim not in (1, 2) or len(label) != rows or label.size == 0:
+        raise ValueError(f"{name} has shape {label.shape}, but the task has {rows} rows")
+    label = _with_outputs(name, label)
+    if outputs not in (None, label.shape[1]):
+        raise ValueError(f"{name} has {label.shape[1]} outputs, but the law has {outputs}")
+    return label
+
+
+def checked_labels(given: Iterable[ArrayLike], tasks: Sequence[Floats]) -> list[Floats]:
+    each = list(given) if isinstance(given, Iterable) else []
+    if len(each) != len(tasks):
+        raise ValueError(
+            f"labels must hold one array for each of the {len(tasks)} tasks, got {len(each)}"
+        )
+    labels: list[Floats] = []
+    for number, (label, task) in enumerate(zip(each, tasks, strict=True)):
+        outputs = labels[0].shape[1] if labels else None
+        labels.append(checked_label(f"labels[{number}]", label, len(task), outputs))
+    return labels
+
+
+def checked_start(given: ArrayLike | None, dimension: int, outputs: int | None) -> Floats:
+    """As dimension × outputs. One vector serves every output."""
+    start = (
+        np.zeros((dimension, 1)) if given is None else checked_weights("start", given, dimension)
+    )
+    if start.shape[1] not in (1, outputs or start.shape[1]):
+        raise ValueError(f"start has {start.shape[1]} outputs, but the law has {outputs}")
+    return np.broadcast_to(start, (dimension, outputs or start.shape[1]))
+
+
+def checked_order(given: Any, probabilities: Floats) -> Order:
+    """Cyclic order is the list of all the tasks that can come up."""
+    if isinstance(given, str) and given.lower() in ORDERS:
+        is_cyclic = given.lower() == "cyclic"
+        return tuple(np.flatnonzero(probabilities).tolist()) if is_cyclic else given.lower()
+    numbers = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else []
+    if not numbers or not all(isinstance(n, Integral) and not isinstance(n, bool) for n in numbers):
+        raise ValueError(
+            f"order must be {', '.join(ORDERS)} or a list of task numbers, got {given!r}"
+        )
+    for number in numbers:
+        if not 0 <= number < len(probabilities):
+            raise ValueError(
+                f"the order names task {number}, but the tasks are numbered 0 to "
+                f"{len(probabilities) - 1}"
+            )
+        if not probabilities[number]:
+            raise ValueError(f"the order names task {number}, which has probability 0; raise it")
+    return tuple(map(int, numbers))
+
+
+def _with_outputs(name: str, array: Floats) -> Floats:
+    columns = array.reshape(len(array), -1)
+    if columns.shape[1] > MAX_OUTPUTS:
+        raise ValueError(f"{name} has {columns.shape[1]:,} outputs; the limit is {MAX_OUTPUTS:,}")
+    return columns
 
 
 def checked_probabilities(given: ArrayLike | None, count: int) -> Floats:

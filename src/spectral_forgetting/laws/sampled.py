@@ -1,41 +1,57 @@
 """A law that is known only through a function that draws a task."""
 
-from collections.abc import Callable, Iterator, Mapping
-from typing import NoReturn
+from collections.abc import Callable
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from spectral_forgetting.curve import Floats, Ints
 from spectral_forgetting.laws import inputs
-from spectral_forgetting.laws.base import Law, require_literal
+from spectral_forgetting.laws.base import Law, Simulators, require_literal
 from spectral_forgetting.laws.finite import FiniteLaw, require_size
-from spectral_forgetting.simulation.blocks import Simulator
-from spectral_forgetting.simulation.literal import LiteralSimulator, Task
-from spectral_forgetting.tasks.ranks import row_basis
+from spectral_forgetting.laws.updates import Update, checked_update
+from spectral_forgetting.simulation.literal import LiteralSimulator, Task, independent
+from spectral_forgetting.tasks.ranks import length, row_basis
 from spectral_forgetting.tasks.start import Start
 
 _TASKS_TO_JUDGE = 32
 
 
 class SampledLaw(Law):
-    """`draw(rng)` gives one n × d task from a NumPy generator, its only source of randomness.
+    """`draw(rng)` gives one n × d task X, or a pair (X, y), from a NumPy generator.
 
-    With no `target`, results are averaged over unit targets.
+    The function must keep no state and use no other randomness: paths call it in no fixed order.
+    For tasks in a given order, list them in a FiniteLaw and pass `order`. With neither labels nor
+    a `target`, results are averaged over unit targets. `start` and `update` are as for FiniteLaw.
     """
 
     def __init__(
-        self, draw: Callable[[np.random.Generator], ArrayLike], target: ArrayLike | None = None
+        self,
+        draw: Callable[[np.random.Generator], ArrayLike | tuple[ArrayLike, ArrayLike]],
+        target: ArrayLike | None = None,
+        *,
+        start: ArrayLike | None = None,
+        update: Update | None = None,
     ) -> None:
         if not callable(draw):
             raise ValueError("draw must be a function of a generator; for a list, use FiniteLaw")
-        self._draw = draw
-        self._target = None if target is None else inputs.checked_target(target, None)
+        self._draw, self._update = draw, checked_update(update)
+        self._target = None if target is None else inputs.checked_weights("target", target, None)
+        self._outputs: int | None = None  # of the labels, if there are any
+        self._label_unit = 1.0
         if self._target is None:
-            first = inputs.checked_task("a drawn task", draw(np.random.default_rng(0)), None)
+            task, label = _split(draw(np.random.default_rng(0)))
+            first = inputs.checked_task("a drawn task", task, None)
             self.dimension = first.shape[1]
+            if label is not None:
+                label = inputs.checked_label("the y of a drawn task", label, len(first), None)
+                self._outputs = label.shape[1]
+                self._label_unit = length(label) / (length(first) or 1) or 1.0
         else:
             self.dimension = len(self._target)
+        outputs = self._outputs if self._target is None else self._target.shape[1]
+        self._start = inputs.checked_start(start, self.dimension, outputs)
 
     def sample(self, count: int, *, seed: inputs.Seed = 0) -> FiniteLaw:
         """`count` drawn tasks, equally likely: Appendix E's Ŝ_M, with its ρ̂ and Î(A).
@@ -44,31 +60,57 @@ class SampledLaw(Law):
         """
         count = inputs.whole_number("count", count, 1, 1_000_000)
         rng = np.random.default_rng(inputs.checked_seed(seed))
+        tasks, labels, rows = [], [], 0
+        for number in range(count):
+            task, label = self._checked_draw(rng, f"drawn task {number}")
+            rows += len(task)
+            require_size(rows, self.dimension)
+            tasks.append(task)
+            labels += [] if label is None else [label]
+        return FiniteLaw(
+            tasks, self._target, labels=labels or None, start=self._start, update=self._update
+        )
 
-        def tasks() -> Iterator[Floats]:
-            rows = 0
-            for number in range(count):
-                task = self._checked_draw(rng, f"drawn task {number}")
-                rows += len(task)
-                require_size(rows, self.dimension)
-                yield task
+    def _checked_draw(
+        self, rng: np.random.Generator, name: str = "a drawn task"
+    ) -> tuple[Floats, Floats | None]:
+        """Copies, in case the function reuses its buffers."""
+        given, label = _split(self._draw(rng))
+        task = inputs.checked_task(name, given, self.dimension).copy()
+        if label is not None and self._target is not None:
+            raise ValueError("draw gives labels, and there is a target too; leave out one of them")
+        if (label is None) != (self._outputs is None):
+            raise ValueError("draw must give labels with every task, or with none")
+        if label is None:
+            return task, None
+        return task, inputs.checked_label(
+            f"the y of {name}", label, len(task), self._outputs
+        ).copy()
 
-        return FiniteLaw(tasks(), self._target)
-
-    def _checked_draw(self, rng: np.random.Generator, name: str = "a drawn task") -> Floats:
-        # A copy, in case the function reuses one buffer.
-        return inputs.checked_task(name, self._draw(rng), self.dimension).copy()
-
-    def _simulators(self, family_seed: int) -> Mapping[str, Callable[[], Simulator]]:
+    def _simulators(self, family_seed: int) -> Simulators:
         require_literal(self.dimension, "sample() and the finite law")
-        target = np.zeros(self.dimension) if self._target is None else self._target
-        start = Start.of(-target[:, None], None, random_target=self._target is None)
+        errors = self._start if self._target is None else self._start - self._target
+        if self._outputs:
+            size = max(self._label_unit, length(errors))
+            start = Start.of(errors, None, random_target=False, size=size).over_identity()
+        else:
+            size, start = 1.0, Start.of(errors, None, random_target=self._target is None)
+        sequences = independent(lambda rng: self._literal(*self._checked_draw(rng), size))
+        return {"literal": lambda: LiteralSimulator(start, sequences)}
 
-        def draw(rng: np.random.Generator) -> Task:
-            task = self._checked_draw(rng)
-            return Task(row_basis(task), task.astype(float) / np.sqrt(len(task)))
-
-        return {"literal": lambda: LiteralSimulator(start, draw)}
+    def _literal(self, task: Floats, label: Floats | None, unit: float) -> Task:
+        basis, rows = row_basis(task), task.astype(float) / np.sqrt(len(task))
+        if label is None and self._update is None:
+            return Task(basis, rows)
+        left, values, turn = np.linalg.svd(rows @ basis.T, full_matrices=False)
+        basis, gains = turn @ basis, np.ones_like(values)
+        if self._update is not None:
+            with np.errstate(over="ignore"):
+                gains = self._update.gains(values**2)
+        if label is None:
+            return Task(basis, rows, gains[:, None] * basis)
+        y = label.astype(float) / unit / np.sqrt(len(task))
+        return Task.labelled(basis, gains, left.T @ y / values[:, None], rows, y)
 
     def _is_zero(self, horizons: Ints) -> NDArray[np.bool_]:
         """Judged on a sample of tasks, as all that is known of this law must be."""
@@ -83,3 +125,12 @@ class SampledLaw(Law):
 
     rate = visible_gap = forgetting = squared_error = spectrum = _needs_sample
     upper_bound = apply = invisibility = principal_angles = _needs_sample
+    mean_loss = task_losses = floor = optimal_probabilities = _needs_sample
+
+
+def _split(drawn: Any) -> tuple[Any, Any]:
+    """X, and y or None. A tuple of two rows of one length is a task, and no such pair."""
+    if not (isinstance(drawn, tuple) and len(drawn) == 2):
+        return drawn, None
+    shapes = [inputs.real_array("a drawn task", part).shape for part in drawn]
+    return (drawn, None) if len(shapes[0]) == 1 and shapes[0] == shapes[1] else drawn

@@ -20,6 +20,7 @@ def simulate(
     seed: Seed = 0,
     method: str | None = None,
     *,
+    order: str = "random",
     progress: Progress | None = None,
 ) -> Estimate:
     """Estimate F(k) from sampled task sequences.
@@ -28,10 +29,13 @@ def simulate(
     is reduced where the law has it. Both take a plain mean, which is typically far too low at
     long horizons. "resampled" is the one to use there. The result's `few_paths` tells where a few
     paths carry the mean, and a mean that no path supports is unresolved.
+
+    For a finite law, order="shuffled" draws a fresh permutation for each pass. It is resampled by
+    default, unless the labels disagree: a floor keeps plain means from running low.
     """
     checked, seeds = checked_horizons(horizons), checked_seed(seed)
     trajectories = whole_number("trajectories", trajectories, 1, MAX_TRAJECTORIES)
-    method, simulator = choose_simulator(law, method, seeds)
+    method, simulator = choose_simulator(law, method, seeds, order)
     sizes = block_sizes(method, trajectories)
     samples = run_blocks(simulator, checked, seeds, sizes, 0, progress or no_progress)
     return with_zeros(law, combine(method, checked, trajectories, samples))
@@ -45,8 +49,10 @@ def with_zeros(law: Law, estimate: Estimate) -> Estimate:
     return estimate
 
 
-def choose_simulator(law: Law, method: str | None, seed: Sequence[int]) -> tuple[str, Simulator]:
-    offered = law._simulators(seed[0])
+def choose_simulator(
+    law: Law, method: str | None, seed: Sequence[int], order: str | Sequence[int] = "random"
+) -> tuple[str, Simulator]:
+    offered = law._simulators_in(order, seed[0])
     method = next(iter(offered)) if method is None else method
     if method not in offered:
         raise ValueError(

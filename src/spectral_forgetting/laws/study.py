@@ -1,124 +1,183 @@
-"""A finite law's curves on its visible span, by a method that the caller can budget for."""
+"""A finite law's curves in one order, by a method that the caller can budget for."""
 
 import math
-from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
-from spectral_forgetting.curve import Curve, Estimate, Floats, Ints, Progress, log10
+from spectral_forgetting.curve import Curve, Floats, Ints, Progress, log10
 from spectral_forgetting.laws.choice import MAX_MINUTES, Choice, choose
-from spectral_forgetting.simulation.blocks import block_sizes, combine, run_blocks
+from spectral_forgetting.simulation.blocks import Simulator, block_sizes, combine, run_blocks
 from spectral_forgetting.simulation.finite import FiniteChain
+from spectral_forgetting.simulation.literal import LiteralSimulator
 from spectral_forgetting.simulation.particles import ParticleSimulator
+from spectral_forgetting.simulation.sequences import sequences_of
 from spectral_forgetting.tasks.request import Request
 from spectral_forgetting.theory.bounds import log10_powers
-from spectral_forgetting.theory.finite.curves import Curves, Quantity
+from spectral_forgetting.theory.finite.curves import FORGETTING, Curves, Quantities, Quantity
+from spectral_forgetting.theory.finite.periodic import Periodic
 from spectral_forgetting.theory.finite.recursion import Recursion
 from spectral_forgetting.theory.landmarks import Landmarks, find_landmarks
-from spectral_forgetting.theory.values import Trace
+from spectral_forgetting.theory.values import Values
+
+# One curve for each quantity, or for each task.
+Found = dict[Quantity, list[Curve]]
 
 
 class Study:
     def __init__(self, curves: Curves) -> None:
         self._curves, self._problem = curves, curves.problem
+        self.order = curves.problem.order
+        self.is_the_papers = curves.problem.is_the_papers
 
     def choose(
-        self, quantity: Quantity, last: int, count: int, minutes: float, paths: int = 0
+        self, quantities: Quantities, last: int, count: int, minutes: float, paths: int = 0
     ) -> Choice:
         """The method for `count` horizons up to `last`."""
-        if self._curves.why_zero(quantity):
+        if self._curves.why_zero(quantities):
             return Choice(Recursion, last, 0)
-        tasks = self._problem.tasks
+        problem, tasks = self._problem, self._problem.tasks
+        ranks = [len(batch.numbers) * batch.rank for batch in tasks.batches]
         request = Request(
             span=tasks.size,
             tasks=sum(len(batch.numbers) for batch in tasks.batches),
             batches=len(tasks.batches),
-            ranks=sum(len(batch.numbers) * batch.rank for batch in tasks.batches),
+            ranks=sum(ranks),
             top_rank=max(batch.rank for batch in tasks.batches),
-            outputs=self._problem.start.errors.shape[1],
-            decades=-math.log10(self._problem.operator.visibility[-1]),
-            forgetting=quantity == "forgetting",
+            outputs=problem.start.errors.shape[1],
+            decades=-math.log10(problem.operator.visibility.min(initial=1)),
+            forgetting=quantities == FORGETTING,
             last=last,
             count=count,
+            order=self.order,
+            exact_fit=tasks.exact_fit,
+            disagree=tasks.disagree,
+            random_target=problem.start.radius > 0,
+            full_ranks=int(np.dot(ranks, [tasks.solves(batch) for batch in tasks.batches])),
         )
         return choose(request, minutes, paths)
 
     def exact(
         self,
-        quantity: Quantity,
+        quantities: Quantities,
         horizons: Ints,
         progress: Progress,
         choice: Choice | None = None,
         *,
-        visible: bool = True,
-    ) -> Curve:
-        """By the chosen solver or, with none, by the one that the library's own limit allows."""
-        choice = choice or self.choose(quantity, int(horizons[-1]), len(horizons), MAX_MINUTES)
+        hidden: bool = False,
+    ) -> Found:
+        """By the chosen solver or, with none, by the one that the library's own limit allows.
+
+        With `hidden`, the squared error that no task sees is added.
+        """
+        choice = choice or self.choose(quantities, int(horizons[-1]), len(horizons), MAX_MINUTES)
         if choice.solver is None or choice.reach < horizons[-1]:
             raise ValueError(
                 f"for these tasks the exact curve reaches k = {choice.reach:,} within the limit of "
-                f"about {MAX_MINUTES} minutes, and {horizons[-1]:,} was asked for; use "
-                'squared_error(), simulate(..., method="resampled") or upper_bound() instead'
+                f"about {MAX_MINUTES} minutes, and {horizons[-1]:,} was asked for; use shorter "
+                'horizons, squared_error() or simulate(..., method="resampled") instead'
             )
-        values = self._trace(quantity, choice, progress)(horizons)
-        if not visible:
-            values += self._curves.hidden_error
-        method = self._curves.why_zero(quantity) or choice.solver.name
-        return values.curve(horizons, f"exact: {method}")
+        trace = self._curves.trace(quantities, choice.solver, progress, recheck=choice.recheck)
+        values = trace(horizons) + self._curves.hidden_error if hidden else trace(horizons)
+        method = f"exact: {self._curves.why_zero(quantities) or choice.solver.name}"
+        rows = self._curves.rows(quantities)
+        return _sorted(rows, [values[row].curve(horizons, method) for row in range(len(rows))])
+
+    def resampled(
+        self, quantities: Quantities, horizons: Ints, paths: int, seed: int, progress: Progress
+    ) -> Found:
+        """F and these quantities, from the same paths."""
+        simulator, sizes = self.resampled_simulator(quantities), block_sizes("resampled", paths)
+        samples = run_blocks(simulator, horizons, [seed], sizes, 0, progress)
+        rows = self._curves.rows(_with_forgetting(quantities))
+        found = [combine("resampled", horizons, paths, samples, row) for row in range(len(rows))]
+        found[0].log10[self._curves.forgets_nothing(horizons)] = -np.inf
+        if not self._problem.tasks.disagree:
+            # Rescaled paths carry no labels, which the loss of a task that is never drawn needs.
+            for (quantity, number), estimate in zip(rows, found, strict=True):
+                if quantity == "task_losses" and not self._problem.operator.probabilities[number]:
+                    estimate.log10[:] = np.nan
+        return _sorted(rows, list(found))
+
+    def resampled_simulator(self, quantities: Quantities) -> Simulator:
+        problem, curves = self._problem, self._curves
+        chain = FiniteChain(
+            problem.tasks,
+            problem.operator.probabilities,
+            problem.start,
+            curves.readouts(quantities),
+            curves.log10_units(_with_forgetting(quantities)),
+            shuffled=self.order == "shuffled",
+        )
+        return ParticleSimulator(chain, resample=True)
+
+    def literal_simulator(self) -> Simulator:
+        problem, shuffled = self._problem, self.order == "shuffled"
+        return LiteralSimulator(
+            problem.start.over_identity() if problem.tasks.disagree else problem.start,
+            sequences_of(problem.tasks, problem.operator.probabilities, shuffled=shuffled),
+            problem.log10_loss_unit - problem.start.log10_size,
+        )
+
+    def limit(self, quantity: Quantity) -> Curve:
+        """Where the quantity settles in random order, as a curve of one point."""
+        return self._curves.limit(quantity).curve(np.ones(1, int), "exact")
+
+    def log10_least_mean_loss(self) -> float:
+        """The least mean loss that any w has."""
+        return float(log10(self._problem.mean_loss.misfits[0])) + self._problem.log10_loss_unit
 
     def landmarks(
         self, quantity: Quantity, tolerance: float, choice: Choice, progress: Progress
     ) -> Landmarks:
-        """The peak and the last crossing, by a solver that reaches every horizon."""
-        trace = self._trace(quantity, choice, progress)
-        return find_landmarks(trace, math.log10(tolerance), -math.inf)
+        """The peak, and from when the curve stays near its limit, by a solver that is whole."""
+        assert choice.solver is not None
+        trace = self._curves.trace((quantity,), choice.solver, progress, recheck=choice.recheck)
 
-    def resampled(
-        self,
-        quantities: Sequence[Quantity],
-        horizons: Ints,
-        paths: int,
-        seed: int,
-        progress: Progress,
-    ) -> dict[Quantity, Estimate]:
-        """Several quantities from the same paths."""
-        others = [quantity for quantity in quantities if quantity != "forgetting"]
-        simulator = ParticleSimulator(self.chain(others), resample=True)
-        sizes = block_sizes("resampled", paths)
-        samples = run_blocks(simulator, horizons, [seed], sizes, 0, progress)
-        found = {
-            quantity: combine("resampled", horizons, paths, samples, index)
-            for index, quantity in enumerate(["forgetting", *others])
-        }
-        found["forgetting"].log10[self._curves.forgets_nothing(horizons)] = -np.inf
-        return {quantity: found[quantity] for quantity in quantities}
+        def only_row(horizons: Ints) -> Values:
+            return trace(horizons)[0]
 
-    def chain(self, others: Sequence[Quantity] = ()) -> FiniteChain:
-        problem, curves = self._problem, self._curves
-        readouts = [batch for quantity in others for batch in curves.readouts(quantity)]
-        units = np.array([curves.log10_unit(quantity) for quantity in ("forgetting", *others)])
-        probabilities = problem.operator.probabilities
-        return FiniteChain(problem.tasks, probabilities, problem.start, readouts, units)
+        limit = self._curves.limit(quantity)
+        log10_limit = float(log10(np.abs(limit.scaled[0])) + limit.log10_scale[0])
+        return find_landmarks(only_row, math.log10(tolerance), log10_limit)
+
+    def gap_per_task(self) -> float | None:
+        """1 minus the rate of an order that repeats. None if round-off hides it, or for others."""
+        if not isinstance(self.order, tuple):
+            return None
+        gap = -math.expm1(cast(Periodic, self._curves.solver(Periodic)).log_rate())
+        return gap if gap > 1e-11 else None
 
     def log10_bound(self, quantity: Quantity, horizons: Ints) -> Floats:
-        """A bound that only falls.
+        """A bound that only falls, or NaN where none is known.
 
         For F it is Theorem 4.2 without its factor (k − 1)/k. For the squared error it is the
         better of the classical bound and tr Sᵏ(A) ≤ √n·ρᵏ·‖A‖_F.
         """
         problem, start = self._problem, self._problem.start
-        if quantity == "forgetting":
+        if quantity == "forgetting" and self.is_the_papers:
             return log10_powers(problem.gap, horizons - 1) + problem.log10_bound_scale(visible=True)
+        if quantity != "squared_error":
+            return np.full(len(horizons), np.nan)
         scale = log10(math.sqrt(problem.tasks.size) * np.linalg.norm(start.moment))
         spectral = log10_powers(problem.gap, horizons) + scale + start.log10_size
         return np.minimum(spectral, self.log10_classical_bound(horizons))
 
     def log10_classical_bound(self, horizons: Ints) -> Floats:
-        """Kaczmarz's bound on the squared error, which holds at every step."""
+        """Kaczmarz's bound on the squared error, which needs random order and a shared solution."""
         start = self._problem.start
+        if self.order != "random" or self._problem.tasks.disagree:
+            return np.full(len(horizons), np.nan)
         first = log10(np.trace(start.moment)) + start.log10_size
-        return log10_powers(self._problem.operator.visibility[-1], horizons) + first
+        return log10_powers(self._problem.operator.visibility.min(initial=1), horizons) + first
 
-    def _trace(self, quantity: Quantity, choice: Choice, progress: Progress) -> Trace:
-        assert choice.solver is not None
-        return self._curves.trace(quantity, choice.solver, progress, recheck=choice.recheck)
+
+def _with_forgetting(quantities: Quantities) -> Quantities:
+    return tuple(dict.fromkeys([*FORGETTING, *quantities]))
+
+
+def _sorted(rows: list[tuple[Quantity, int]], curves: list[Curve]) -> Found:
+    found: Found = {}
+    for index in sorted(range(len(rows)), key=rows.__getitem__):
+        found.setdefault(rows[index][0], []).append(curves[index])
+    return found

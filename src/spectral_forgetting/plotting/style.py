@@ -1,5 +1,6 @@
 """The look that all figures share, and saving them with the same bytes each time."""
 
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -54,7 +55,9 @@ _NO_DATE: dict[str, Any] = {".pdf": {"CreationDate": None}, ".svg": {"Date": Non
 
 def save(draw: Callable[[], Figure], paths: Iterable[Path]) -> None:
     """Draw in our style, whatever the user's matplotlibrc says, and write each file whole."""
-    with matplotlib.style.context(["default", _STYLE]):
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        # A letter of a user's name that the font lacks is drawn as a box, which says enough.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         for path in paths:
             with replacing(path) as draft:
                 draw().savefig(draft, metadata=_NO_DATE.get(path.suffix.lower()))

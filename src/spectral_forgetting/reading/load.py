@@ -1,58 +1,171 @@
-"""From a dataset to a law: its tasks, their probabilities and its target."""
+"""From a file to a law: its tasks and labels, their probabilities, and how they are learned."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from os import PathLike
+from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from spectral_forgetting.curve import Floats
+from spectral_forgetting.curve import Floats, Ints, Progress
+from spectral_forgetting.laws import inputs
 from spectral_forgetting.laws.description import Origin
 from spectral_forgetting.laws.finite import FiniteLaw
-from spectral_forgetting.reading.dataset import Dataset
-from spectral_forgetting.tasks.ranks import default_tolerance, unit_rows
+from spectral_forgetting.laws.updates import GradientSteps, Relaxed, Ridge, Update
+from spectral_forgetting.reading.formats import read_columns, read_dataset
+from spectral_forgetting.reading.header import Layout
+from spectral_forgetting.text import listing
+
+File = str | PathLike[str]
+Names = str | Sequence[str] | None
+SAMPLINGS = ("uniform", "norm", "optimal")
 
 
-def law_of(
-    name: str,
-    dataset: Dataset,
-    sampling: str,
-    block_size: int | None,
-    rank_tolerance: float | None,
-    fit_targets: bool,
+def load_tasks(
+    path: File,
+    *,
+    block_size: int | None = None,
+    rhs: File | None = None,
+    fit_targets: bool = False,
+    rank_tolerance: float | None = None,
+    task_column: str | None = None,
+    y_column: Names = None,
+    ignore_column: Names = None,
+    decimal: str | None = None,
+    sampling: str = "uniform",
+    probabilities: str | Mapping[str, float] | Sequence[float] | None = None,
+    ridge: float | None = None,
+    gradient_steps: int | None = None,
+    step_size: float | None = None,
+    relaxation: float | None = None,
+    start: File | ArrayLike | None = None,
+    progress: Progress | None = None,
 ) -> FiniteLaw:
-    if fit_targets and dataset.y is None:
-        raise ValueError("--fit-targets needs a y: give a y column or array, or --rhs")
-    features, groups = dataset.features, dataset.groups(block_size)
-    weights = np.ones(len(groups))
-    if sampling == "norm":
-        squares = np.sum((features / np.abs(features).max()) ** 2, 1, dtype=float)
-        weights = np.array([squares[rows].sum() for rows in groups.values()])
+    """The law of the tasks in a file. The options are those of `forgetting analyze`.
 
-    solution, residual, target = None, None, "random"
-    if dataset.y is not None:
-        tolerance = rank_tolerance or default_tolerance([features])
-        solution, residual, fits = _solve(features, dataset.y, tolerance)
-        target = "solution" if fits else "least squares" if fit_targets else "none fits"
-    tasks = (features[rows] for rows in groups.values())
-    law = FiniteLaw(tasks, solution, weights / weights.sum(), rank_tolerance=rank_tolerance)
-    law.origin = Origin(
-        name, list(groups), dataset.feature_names, sampling, target, residual, [], dataset.warnings
-    )
+    The law's `origin` has the tasks' names, what was assumed in reading, and any warnings.
+    """
+    if sampling not in SAMPLINGS:
+        raise ValueError(f"`sampling` must be one of {', '.join(SAMPLINGS)}, got {sampling!r}")
+    if probabilities is not None and sampling != "uniform":
+        raise ValueError("give `probabilities` or `sampling`, not both")
+    if decimal not in (None, ".", ","):
+        raise ValueError(f"`decimal` must be '.' or ',', got {decimal!r}")
+    if rank_tolerance is not None:
+        inputs.number_between("`rank_tolerance`", rank_tolerance, 1e-16, 0.5)
+    if block_size is not None:
+        block_size = inputs.whole_number("`block_size`", block_size, 1, 10**18)
+    update = _update(ridge, gradient_steps, step_size, relaxation)
+
+    column = None if task_column is None else str(task_column)
+    layout = Layout(column, _names(y_column), _names(ignore_column), decimal, block_size is None)
+    dataset = read_dataset(Path(path), layout, None if rhs is None else Path(rhs))
+    if fit_targets and dataset.y is None:
+        raise ValueError("`fit_targets` needs a y: give a y column or array, or `rhs`")
+    features, y, groups = dataset.features, dataset.y, dataset.groups(block_size)
+    if isinstance(start, str | PathLike):
+        read = read_columns(Path(start), "the start", features.shape[1], decimal)
+        start = read.features
+        dataset.notes += read.notes
+    first: ArrayLike | None = start
+
+    def law_with(chances: Floats | None, target: Floats | None = None) -> FiniteLaw:
+        tasks = (features[_as_slice(rows)] for rows in groups.values())
+        labels = None if y is None or target is not None else [y[rows] for rows in groups.values()]
+        return FiniteLaw(
+            tasks,
+            target,
+            chances,
+            labels=labels,
+            start=first,
+            update=update,
+            rank_tolerance=rank_tolerance,
+        )
+
+    origin = Origin(Path(path).name, list(groups), dataset.feature_names, str(sampling))
+    origin = replace(origin, notes=dataset.notes, warnings=dataset.warnings)
+    chances = _by_norm(features, groups) if sampling == "norm" else None
+    if probabilities is not None:
+        chances, origin = _by_name(probabilities, list(groups)), replace(origin, sampling="given")
+    if sampling == "optimal":
+        optimum = law_with(None).optimal_probabilities(progress=progress)
+        chances, origin = optimum.probabilities, replace(origin, optimum=optimum)
+
+    law = law_with(chances)
+    described = law.describe()
+    if fit_targets and described.fit and described.target == "none fits":
+        origin = replace(
+            origin,
+            target="least squares",
+            relative_residual=described.fit.relative_residual,
+            log10_removed_floor=float(law.study().limit("forgetting").log10[0]),
+        )
+        law = law_with(chances, described.fit.solution)
+    law.origin = origin
     return law
 
 
-def _solve(features: Floats, y: Floats, tolerance: float) -> tuple[Floats, float, bool]:
-    """The shortest best-fitting w, its residual as a share of ‖y‖, and whether it fits exactly."""
-    direction, size = unit_rows(y)
-    # Rows of length 1 have the same solutions, and keep a small row from being overlooked.
-    rows, lengths = unit_rows(features)
-    scaled = direction / lengths
-    solution = np.linalg.lstsq(rows, scaled, rcond=tolerance)[0]
+def _names(given: Names) -> list[str]:
+    if given is None:
+        return []
+    is_several = isinstance(given, Sequence) and not isinstance(given, str)
+    return [str(name) for name in given] if is_several else [str(given)]
 
-    # A misfit that the rounding of the data explains is no misfit.
-    rounding = max(1e-11, 10 * np.finfo(y.dtype).eps, 10 * tolerance)
-    allowed = min(
-        rounding * np.sqrt(len(y)) * np.linalg.norm(solution), 1e-3 * np.linalg.norm(scaled)
-    )
-    fits = bool(np.linalg.norm(rows @ solution - scaled) <= allowed)
-    rows *= lengths[:, None]
-    if not fits:
-        solution = np.linalg.lstsq(rows, direction, rcond=tolerance)[0]
-    return size * solution, float(np.linalg.norm(rows @ solution - direction)), fits
+
+def _as_slice(rows: Ints) -> Ints | slice:
+    """Adjacent rows are taken as a view, which saves a copy of the data."""
+    return slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] + 1 == len(rows) else rows
+
+
+def _update(
+    ridge: float | None, steps: int | None, step_size: float | None, relaxation: float | None
+) -> Update | None:
+    if (steps is None) != (step_size is None):
+        raise ValueError("`gradient_steps` and `step_size` go together; give both")
+    if sum(option is not None for option in (ridge, steps, relaxation)) > 1:
+        raise ValueError("give only one of `ridge`, `gradient_steps` and `relaxation`")
+    if steps is not None and step_size is not None:
+        return GradientSteps(steps, step_size)
+    if ridge is not None:
+        return Ridge(ridge)
+    return None if relaxation is None else Relaxed(relaxation)
+
+
+def _by_norm(features: Floats, groups: dict[str, Ints]) -> Floats:
+    squares = np.sum(np.divide(features, np.abs(features).max(), dtype=float) ** 2, axis=1)
+    weights = np.array([squares[rows].sum() for rows in groups.values()])
+    return weights / weights.sum()
+
+
+def _by_name(given: str | Mapping[str, float] | Sequence[float], names: list[str]) -> Floats:
+    """From one number per task, in order or by name. As text: 0.2,0.8 or a=1/5,b=4/5."""
+    if isinstance(given, str):
+        entries = [entry.rpartition("=") for entry in given.split(",")]
+        named = [name.strip() for name, sign, _ in entries if sign]
+        values = [_fraction(value) for _, _, value in entries]
+    elif isinstance(given, Mapping):
+        named, values = [str(name) for name in given], list(given.values())
+    else:
+        named, values = [], list(np.ravel(given))
+
+    if named:
+        if unknown := [repr(name) for name in named if name not in names]:
+            raise ValueError(
+                f"`probabilities` names {listing(unknown)}, but the tasks are {listing(names)}"
+            )
+        if sorted(named) != sorted(names) or len(values) != len(names):
+            raise ValueError(f"`probabilities` must name each task once: {listing(names)}")
+        by_name = dict(zip(named, values, strict=True))
+        values = [by_name[name] for name in names]
+    return inputs.checked_probabilities(values, len(names))
+
+
+def _fraction(text: str) -> float:
+    try:
+        return float(Fraction(text)) if "/" in text else float(text)
+    except (ValueError, ZeroDivisionError):
+        raise ValueError(
+            f"`probabilities` has {text.strip()!r} for a number; write 0.2,0.8 or a=1/5,b=4/5"
+        ) from None

@@ -1,37 +1,64 @@
 """Numbers as people write them in tables, with a decimal point or a decimal comma."""
 
-import math
 import re
+from collections.abc import Iterator, Sequence
 
-_NUMBER = re.compile(r"[+-]?(?:\d+([.,])?\d*|([.,])\d+)(?:[eE][+-]?\d+)?")
-_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+import numpy as np
+
+from spectral_forgetting.curve import Floats
+from spectral_forgetting.text import shortened
+
+# Written out in full, a float64 has fewer digits than this.
+_LONGEST_NUMBER = 1100
+_NUMBER = re.compile(r"[+−-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+−-]?\d+)?")
+_COMPLEX = re.compile(r"\(?[\d.eE+-]*\d[ij]\)?")
+_BOOLEANS = {"true": "1", "false": "0"}
 _MISSING = {"", "-", "?", "na", "n/a", "#n/a", "nan", "none", "null"}
+# These two look at a row's cells, one to a line. Python alone would also take 1_000 and nan.
+_ONLY_NUMERALS = re.compile(r"[0-9eE+.,\n\d-]*")
+_CANNOT_BE_THOUSANDS = re.compile(r"^(?![+-]?[1-9]\d{0,2}[.,]\d{3}$).*[.,]", re.MULTILINE)
 
 
 def is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(cell.replace("−", "-")) is not None
+    return _NUMBER.fullmatch(cell) is not None or cell.lower() in _BOOLEANS
 
 
 class NumberReader:
-    """Reads the cells of one file, and at the end makes sure that its marks had one meaning."""
+    """Reads the rows of one file, and at the end makes sure that its marks had one meaning."""
 
-    def __init__(self, decimal: str | None, separator: str) -> None:
-        self._decimal, self._separator = decimal, separator
+    def __init__(self, columns: Sequence[str], decimal: str | None, separator: str) -> None:
+        self._columns, self._decimal, self._separator = columns, decimal, separator
         self._first_use: dict[str, str] = {}
         self._proven = decimal is not None
+        self._booleans = False
 
-    def read(self, cell: str, line: int, column: str) -> float:
-        text = cell.replace("−", "-")
-        match = _NUMBER.fullmatch(text)
-        if match is None or not math.isfinite(value := float(text.replace(",", "."))):
-            raise ValueError(f"line {line}, column {column!r}: {_not_a_number(cell)}")
-        if mark := match[1] or match[2]:
-            if mark not in self._first_use:
-                self._first_use[mark] = f"{cell!r} on line {line}, column {column!r}"
-            self._proven = self._proven or not _MAYBE_THOUSANDS.fullmatch(text)
-        return value
+    def read(self, cells: Sequence[str], line: int) -> Floats:
+        text = "\n".join(cells)
+        if not _ONLY_NUMERALS.fullmatch(text):
+            words = [cell.lower() for cell in cells]
+            self._booleans = self._booleans or not _BOOLEANS.keys().isdisjoint(words)
+            text = "\n".join(_BOOLEANS.get(word, word) for word in words).replace("−", "-")
+            if not _ONLY_NUMERALS.fullmatch(text):
+                raise self._fault(cells, line)
+        try:
+            values = np.array(text.replace(",", ".").split("\n"), dtype=float)
+        except ValueError:
+            raise self._fault(cells, line) from None
+        too_long = max(map(len, cells)) > _LONGEST_NUMBER
+        if too_long or len(values) != len(cells) or not np.isfinite(values).all():
+            raise self._fault(cells, line)
 
-    def finish(self) -> None:
+        for mark in ".,":
+            if mark in text:
+                self._proven = self._proven or _CANNOT_BE_THOUSANDS.search(text) is not None
+                if mark not in self._first_use:
+                    index = next(index for index, cell in enumerate(cells) if mark in cell)
+                    place = self._place(index, line)
+                    self._first_use[mark] = f"{shortened(cells[index])!r} on {place}"
+        return values
+
+    def finish(self) -> Iterator[str]:
+        """What was assumed."""
         uses = self._first_use
         if len(uses) == 2:
             raise ValueError(
@@ -42,19 +69,38 @@ class NumberReader:
             if self._decimal not in (None, mark):
                 raise ValueError(
                     f"{place} does not use the decimal mark {self._decimal!r}; "
-                    "remove thousands separators, or change --decimal"
+                    "remove thousands separators, or change `decimal`"
                 )
             if not self._proven and (mark == "," or self._separator == ";"):
                 raise ValueError(
-                    f"{place} could hold decimals or thousands; pass --decimal '{mark}' if it is "
+                    f"{place} could hold decimals or thousands; pass `decimal='{mark}'` if it is "
                     "the decimal mark, or remove the thousands separators"
                 )
+        if "," in uses and self._decimal is None:
+            yield "Commas inside numbers were read as decimal marks (`decimal`)."
+        if self._booleans:
+            yield "True and False were read as 1 and 0."
+
+    def _place(self, index: int, line: int) -> str:
+        return f"line {line}, column {shortened(self._columns[index])!r}"
+
+    def _fault(self, cells: Sequence[str], line: int) -> ValueError:
+        faults = ((index, _fault_of(cell)) for index, cell in enumerate(cells))
+        index, fault = next(found for found in faults if found[1])
+        return ValueError(f"{self._place(index, line)}: {fault}")
 
 
-def _not_a_number(cell: str) -> str:
+def _fault_of(cell: str) -> str | None:
+    if len(cell) > _LONGEST_NUMBER:
+        return f"a cell of {len(cell):,} characters is too long for a number; round it"
     if cell.lower() in _MISSING:
         return f"missing value ({cell or 'empty cell'}); fill it in or delete the row"
+    if _COMPLEX.fullmatch(cell):
+        return f"{shortened(cell)!r} is complex; give real and imaginary parts as real rows"
+    plain = _BOOLEANS.get(cell.lower(), cell).replace("−", "-").replace(",", ".")
+    if is_number(cell) and np.isfinite(float(plain)):
+        return None
     return (
-        f"{cell[:40]!r} is not a finite number; write it with no units or thousands separators, "
-        "or leave a text column out with --ignore-column"
+        f"{shortened(cell)!r} is not a finite number; write it with no units or thousands "
+        "separators, or leave a text column out with `ignore_column`"
     )

@@ -1,8 +1,11 @@
-"""The steps of a finite law, for many paths at once, with h = ‖e‖²."""
+"""The steps of a finite law, for many paths at once.
+
+h is ‖e‖², plus a constant of the size of the floor if the labels disagree.
+"""
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,7 +21,9 @@ from spectral_forgetting.tasks.start import Start
 @dataclass
 class _Paths:
     errors: Floats  # paths × outputs × span, with the shadow as one more output
-    scales: Floats  # what each path's errors have been multiplied by
+    scales: Floats  # what each path's errors have been multiplied by, if the labels disagree
+    queues: Ints  # paths × tasks in shuffled order: the pass so far, and then the rest of it
+    steps: int = 0
 
 
 class FiniteChain:
@@ -33,11 +38,15 @@ class FiniteChain:
         start: Start,
         readouts: list[Batch],
         log10_units: Floats,
+        *,
+        shuffled: bool = False,
     ) -> None:
         self._tasks, self._start, self._readouts = list(tasks.each()), start, readouts
         self._probabilities = probabilities[np.concatenate([b.numbers for b in tasks.batches])]
         self._squared_norms = _squared_norms(tasks.batches)
-        self.log10_units = log10_units
+        self.log10_units, self._shuffled, self._disagree = log10_units, shuffled, tasks.disagree
+        spreads = [np.sum(batch.aims**2, axis=(1, 2)) + batch.misfits for batch in tasks.batches]
+        self._spread = float(self._probabilities @ np.concatenate(spreads))
         # Single rows, as in Kaczmarz's method, are applied to all paths in one operation.
         self._rows = _as_single_rows(tasks.batches)
 
@@ -49,32 +58,47 @@ class FiniteChain:
             return math.inf
         calls = 10 if request.top_rank == 1 else 10 + 6 * min(request.tasks, group)
         step = (request.outputs + 1) * request.span * (350 + 5 * request.top_rank)
-        return paths * request.last * (step + 3000 + calls * CALL * 2 / group)
+        queue = 2 * request.tasks * (request.order == "shuffled")
+        return paths * request.last * (step + queue + 3000 + calls * CALL * 2 / group)
 
     def start(self, paths: int, rng: np.random.Generator) -> tuple[_Paths, Floats]:
         errors = np.array([self._start.draw(rng) for _ in range(paths)])
         shadows = np.tile(shadow(errors.shape[2]), (paths, 1, 1))
-        state = _Paths(np.concatenate([errors, shadows], axis=1), np.zeros(paths))
+        queue = np.arange(len(self._tasks) if self._shuffled else 0, dtype=np.int32)
+        scales = np.full(paths, float(self._disagree))
+        state = _Paths(
+            np.concatenate([errors, shadows], axis=1), scales, np.tile(queue, (paths, 1))
+        )
         return state, self._rescale(state)
 
     def take(self, state: _Paths, parents: Ints) -> _Paths:
-        return replace(state, errors=state.errors[parents], scales=state.scales[parents])
+        return _Paths(
+            state.errors[parents], state.scales[parents], state.queues[parents], state.steps
+        )
 
     def draw(self, steps: int, paths: int, rng: np.random.Generator) -> Floats:
+        if self._shuffled:
+            return rng.random((steps, 1, paths))
         return rng.choice(len(self._tasks), (steps, 1, paths), p=self._probabilities).astype(float)
 
     def step(self, state: _Paths, record: Floats) -> Floats:
+        if self._shuffled:
+            record[0] = _next_in_pass(state, record[0])
         drawn = record[0].astype(int)
         if self._rows is not None:
             bases = self._rows.bases[drawn]
-            seen = np.vecdot(state.errors, bases) * self._rows.gains[drawn]
-            state.errors -= seen[..., None] * bases
+            seen = np.vecdot(state.errors, bases)
+            if self._disagree:
+                seen[:, :-1] -= state.scales[:, None] * self._rows.aims[drawn, 0]
+            state.errors -= (seen * self._rows.gains[drawn])[..., None] * bases
         else:
             for place in np.unique(drawn):
                 task, paths = self._tasks[place], np.flatnonzero(drawn == place)
                 errors = state.errors[paths]
-                seen = times(errors, task.bases[0].T) * task.gains
-                state.errors[paths] = errors - times(seen, task.bases[0])
+                seen = times(errors, task.bases[0].T)
+                if self._disagree:
+                    seen[:, :-1] -= np.multiply.outer(state.scales[paths], task.aims[0].T)
+                state.errors[paths] = errors - times(seen * task.gains, task.bases[0])
         return self._rescale(state)
 
     def measure(
@@ -87,12 +111,13 @@ class FiniteChain:
 
         values = [total[None] / horizon, *(b.losses(errors, state.scales) for b in self._readouts)]
         others = np.outer(_squared_norms(self._readouts), np.ones_like(norms))
-        blur = VANISHED + np.vecdot(shadows, shadows)
+        # h is 1, and the labels are known to the round-off of a w of length 1 before rescaling.
+        blur = VANISHED + np.vecdot(shadows, shadows) + 1e-30 * state.scales**2
         return np.vstack(values), np.vstack([norms / horizon, others]) * blur
 
     def _rescale(self, state: _Paths) -> Floats:
         squares = np.vecdot(state.errors, state.errors)
-        sizes = squares[:, :-1].sum(axis=1)
+        sizes = squares[:, :-1].sum(axis=1) + self._spread * state.scales**2
         lengths = divisors(sizes)
         state.errors[:, :-1] /= lengths[:, None, None]
         state.errors[:, -1] /= np.maximum(lengths, np.sqrt(squares[:, -1]))[:, None]
@@ -107,6 +132,9 @@ class FiniteChain:
         total, norms = np.zeros((2, len(errors)))
         for drawn in steps:
             seen = np.vecdot(errors, self._rows.bases[drawn])
+            if self._disagree:
+                seen -= scales[:, None] * self._rows.aims[drawn, 0]
+                total += scales**2 * self._rows.misfits[drawn]
             total += self._squared_norms[drawn] * np.vecdot(seen, seen)
             norms += self._squared_norms[drawn]
         return total, norms
@@ -127,6 +155,18 @@ class FiniteChain:
             )
             norms += counts[place] * self._squared_norms[place]
         return total, norms
+
+
+def _next_in_pass(state: _Paths, uniforms: Floats) -> Ints:
+    """One step of Fisher and Yates's shuffle on each path."""
+    paths, count = state.queues.shape
+    rows, place = np.arange(paths), state.steps % count
+    picked = place + (uniforms * (count - place)).astype(int)
+    drawn = state.queues[rows, picked]
+    state.queues[rows, picked] = state.queues[:, place]
+    state.queues[:, place] = drawn
+    state.steps += 1
+    return drawn
 
 
 def _squared_norms(batches: list[Batch]) -> Floats:

@@ -10,6 +10,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
+from typing import Self
 
 import numpy as np
 
@@ -23,10 +25,31 @@ from spectral_forgetting.tasks.start import Start
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """Orthonormal rows that span a task, and its loss as ‖rows·e‖²."""
+    """A task with the loss ‖rows·e‖², which takes e to e − movesᵀ·basis·e.
+
+    For the exact fit, `basis` has orthonormal rows that span the task, and is its own `moves`.
+    """
 
     basis: Floats
     rows: Floats
+    moves: Floats | None = None
+
+    @classmethod
+    def labelled(cls, basis: Floats, gains: Floats, aims: Floats, rows: Floats, y: Floats) -> Self:
+        """With the loss ‖rows·e − y‖², for errors that carry the identity below them.
+
+        That makes the step linear, and the labels are rescaled with the errors.
+        """
+        moves = np.hstack([gains[:, None] * basis, np.zeros_like(aims)])
+        return cls(np.hstack([basis, -aims]), np.hstack([rows, -y]), moves)
+
+
+# The tasks of one path, from a stream.
+Sequences = Callable[[np.random.Generator], Iterator[Task]]
+
+
+def independent(draw: Callable[[np.random.Generator], Task]) -> Sequences:
+    return lambda rng: (draw(rng) for _ in count())
 
 
 @dataclass(frozen=True)
@@ -34,7 +57,7 @@ class LiteralSimulator:
     """With `unit_rows`, all rows have length 1, and their losses can be merged faster."""
 
     start: Start
-    draw: Callable[[np.random.Generator], Task]
+    sequences: Sequences
     log10_task_unit: float = 0.0  # of the losses
     unit_rows: bool = False
 
@@ -53,9 +76,9 @@ class LiteralSimulator:
         errors, trailing, log10_size = state[:-1], state[-1], 0.0
         past = _SummedPast() if self.unit_rows else _FactoredPast()
 
-        for step in range(1, max(horizons) + 1):
-            task, before = self.draw(rng), np.vdot(errors, errors)
-            state -= state @ task.basis.T @ task.basis
+        for step, task in zip(range(1, max(horizons) + 1), self.sequences(rng), strict=False):
+            before = np.vdot(errors, errors)
+            state -= state @ task.basis.T @ (task.basis if task.moves is None else task.moves)
             size = np.vdot(errors, errors)
             if size <= VANISHED * before:
                 return
@@ -94,7 +117,7 @@ class _FactoredPast:
         return length(rows @ errors.T), length(rows) * blur
 
     def _stacked(self) -> Floats:
-        return np.vstack([math.sqrt(count) * task.rows for task, count in self._counts.items()])
+        return np.vstack([math.sqrt(times) * task.rows for task, times in self._counts.items()])
 
 
 class _SummedPast:

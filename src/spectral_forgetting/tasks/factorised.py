@@ -4,7 +4,7 @@ Outside that span ρ = 1 and the loss is blind, so round-off left there would sw
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -52,6 +52,29 @@ class Batch:
         return self.factors @ self.bases
 
     @cached_property
+    def offsets(self) -> Floats:
+        """The loss is ‖R·e − offset‖² + misfit."""
+        return self.factors @ self.aims
+
+    @cached_property
+    def constants(self) -> Floats:
+        """κ, each task's loss at e = 0."""
+        return np.sum(self.offsets**2, axis=(1, 2)) + self.misfits
+
+    @property
+    def pushes(self) -> Floats:
+        """Learning takes e to M·e + b, and b = basisᵀ·push."""
+        return self.gains[..., None] * self.aims
+
+    def learn(self, errors: Floats, scale: float = 0.0) -> Floats:
+        """M·e + scale·b for a batch of one task, and errors of span × columns."""
+        [basis], [gains], [aims] = self.bases, self.gains, self.aims
+        seen = basis @ errors
+        if aims.size and scale:
+            seen -= scale * np.tile(aims, errors.shape[1] // aims.shape[1])
+        return errors - basis.T @ (gains[:, None] * seen)
+
+    @cached_property
     def _squares(self) -> Floats:
         return self.rows.mT @ self.rows
 
@@ -72,7 +95,8 @@ class Batch:
         seen = flat(errors) @ flat(self.rows).T
         seen = seen.reshape(paths, outputs, len(self.numbers), self.rank)
         if self.aims.size:
-            seen -= np.multiply.outer(scales, np.moveaxis(self.factors @ self.aims, 2, 0))
+            offsets = np.moveaxis(self.offsets, 2, 0)
+            seen[:, : len(offsets)] -= np.multiply.outer(scales, offsets)
         return np.einsum("pojr,pojr->jp", seen, seen) + np.outer(self.misfits, scales**2)
 
     def each(self) -> Iterator[Self]:
@@ -104,6 +128,11 @@ class Tasks:
     def unseen(self) -> int:
         return self.dimension - self.size
 
+    @property
+    def disagree(self) -> bool:
+        """Whether no w fits all the labels."""
+        return self.batches[0].aims.shape[2] > 0
+
     def each(self) -> Iterator[Batch]:
         for batch in self.batches:
             yield from batch.each()
@@ -111,6 +140,40 @@ class Tasks:
     def solves(self, batch: Batch) -> bool:
         """Whether learning one of these tasks leaves nothing of the error before it."""
         return self.exact_fit and batch.rank == self.size
+
+    def with_gains(self, gains_of: Callable[[Floats], Floats]) -> Self:
+        """In each task's singular basis, with gains that follow from the curvatures there."""
+        turns = [np.linalg.svd(batch.factors) for batch in self.batches]
+        # All at once, so that a step size is judged against the sharpest task.
+        with np.errstate(over="ignore"):
+            gains = gains_of((self.unit * np.concatenate([t.S.ravel() for t in turns])) ** 2)
+        if gains.size and not gains.min() > 1e-200:
+            raise ValueError(
+                "this update hardly moves w at the scale of these tasks; rescale the features, or "
+                "strengthen the update"
+            )
+        batches = []
+        for batch, (_, values, axes) in zip(self.batches, turns, strict=True):
+            own, gains = gains[: values.size].reshape(values.shape), gains[values.size :]
+            factors = values[..., None] * np.eye(batch.rank)
+            batches.append(replace(batch, bases=axes @ batch.bases, factors=factors, gains=own))
+        return replace(self, batches=batches, exact_fit=False)
+
+    def pooled(self, weights: Floats) -> Batch:
+        """Σ weightⱼ·ℓⱼ as one task. Its aim is the best w, and its misfit the least loss."""
+        size, outputs = self.size, self.batches[0].aims.shape[2]
+        stacks = (
+            np.sqrt(weights[batch.numbers, None, None])
+            * np.concatenate([batch.factors @ batch.bases, batch.offsets], axis=2)
+            for batch in self.batches
+        )
+        both = triangle(triangle_of_stacks(stacks, size + outputs))
+        rows, offsets = both[:size, :size], both[:, size:]
+        best = np.linalg.lstsq(rows, offsets[:size])[0] if outputs else np.zeros((size, 0))
+        misfit = np.sum((both[:, :size] @ best - offsets) ** 2)
+        misfit += sum(weights[batch.numbers] @ batch.misfits for batch in self.batches)
+        whole = Batch.plain(np.zeros(1, int), np.eye(size)[None], rows[None])
+        return replace(whole, aims=best[None], misfits=np.array([misfit]))
 
     def rotated(self, axes: Floats) -> Self:
         batches = [replace(batch, bases=times(batch.bases, axes.T)) for batch in self.batches]

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 # What one call of NumPy on small arrays is worth, in floating-point operations.
 CALL = 5e4
+# "random", "shuffled", "greedy", or the task numbers of one pass that repeats.
+Order = str | tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -23,9 +25,21 @@ class Request:
     forgetting: bool  # F looks back at every task; other curves need only the error itself
     last: int
     count: int  # of horizons
+    order: Order = "random"
+    exact_fit: bool = True
+    disagree: bool = False  # whether no w fits all the labels
+    random_target: bool = False
+    full_ranks: int = 0  # the part of `ranks` in tasks that leave nothing of the error before them
 
     @property
     def application(self) -> float:
         """The floating-point operations that one application of S is worth."""
-        products = self.ranks * self.span * (4 * self.span + 5 * self.top_rank + 150)
+        products = (
+            (self.ranks - self.full_ranks) * self.span * (4 * self.span + 5 * self.top_rank + 150)
+        )
         return products + (100 + 50 * self.batches) * self.span**2 + 20 * CALL * self.batches
+
+    @property
+    def visit(self) -> float:
+        """The same for one product of every task's basis with an n × n matrix."""
+        return 2 * self.ranks * self.span * (self.span + self.top_rank) + 20 * CALL * self.batches

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -25,16 +25,20 @@ class Start:
 
     @classmethod
     def of(
-        cls, errors: Floats, span: Floats | None, *, random_target: bool, log10_unit: float = 0
+        cls, errors: Floats, span: Floats | None, *, random_target: bool, size: float | None = None
     ) -> Self:
         """From errors in the coordinates of the data. No span stands for the whole space."""
-        size = max(length(errors), float(random_target)) or 1.0
+        size = size or max(length(errors), float(random_target)) or 1.0
         whole = errors / size
         seen = whole if span is None else span @ whole
         outside = whole if span is None else whole - span.T @ seen
         if len(seen) == len(whole) or length(outside) < 500 * EPS:
             outside = np.zeros_like(outside)
-        return cls(seen, outside, random_target / size, 2 * (math.log10(size) + log10_unit))
+        return cls(seen, outside, random_target / size, 2 * math.log10(size))
+
+    def over_identity(self) -> Self:
+        """With the identity below the errors, as the literal simulator carries labels."""
+        return replace(self, errors=np.vstack([self.errors, np.eye(self.errors.shape[1])]))
 
     def draw(self, rng: np.random.Generator) -> Floats:
         """One path's first errors, with a row for each output."""

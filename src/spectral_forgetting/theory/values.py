@@ -1,7 +1,8 @@
 """Computed values with an estimate of their error, which decides whether they are shown."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Self
 
 import numpy as np
@@ -27,6 +28,12 @@ class Values:
     def of(cls, scaled: ArrayLike, error: ArrayLike, log10_scale: ArrayLike = 0.0) -> Self:
         parts = (np.asarray(part, dtype=float) for part in (scaled, error, log10_scale))
         return cls(*np.broadcast_arrays(*parts))
+
+    @classmethod
+    def stacked(cls, parts: Sequence[Self]) -> Self:
+        """The rows of all of them."""
+        columns = zip(*((part.scaled, part.error, part.log10_scale) for part in parts), strict=True)
+        return cls(*map(np.vstack, columns))
 
     def __getitem__(self, index: int) -> Self:
         return type(self)(self.scaled[index], self.error[index], self.log10_scale[index])
@@ -73,3 +80,7 @@ class Values:
 
 # A curve, or several along the first axis, ready to be read at any horizons.
 Trace = Callable[[Ints], Values]
+
+
+def summed(parts: list[Trace]) -> Trace:
+    return lambda horizons: reduce(Values.__add__, (part(horizons) for part in parts))

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from spectral_forgetting.curve import Floats, Progress
 from spectral_forgetting.tasks.ranks import TINY
 from spectral_forgetting.tasks.request import Request
-from spectral_forgetting.theory.finite.expansion import Expansion, Lookback, Modes, Pull
+from spectral_forgetting.theory.finite.expansion import Driven, Expansion, Lookback, Pull
+from spectral_forgetting.theory.finite.modes import Modes
 from spectral_forgetting.theory.finite.solver import ROUND_OFF
 from spectral_forgetting.theory.spectrum import Spectrum, merge_modes
 
@@ -28,9 +29,11 @@ class Dense(Expansion):
             return math.inf
         modes = math.comb(request.span + 1, 2)
         levels = 2 * modes * request.application + 8 * modes**3
+        noise = request.disagree * modes * (request.application + 3000 * request.span**2)
         if not request.forgetting:
-            return levels
-        return levels + modes * request.application + (4000 + 100 * request.count) * modes**2
+            return levels + noise
+        pairs = (4000 + 100 * request.count) * modes**2
+        return levels + modes * request.application + pairs + 3 * noise
 
     @property
     def _level_error(self) -> float:
@@ -56,6 +59,11 @@ class Dense(Expansion):
             slow = np.count_nonzero(gaps[:-1] < _SLOW * gaps[-1])
         return [Modes(logs, vectors)]
 
+    def _modes_of_remainder(self, progress: Progress) -> list[Driven]:
+        [modes] = self.forward(progress)
+        excitations = self.per_matrix(modes.basis, self._remainder.excitation)
+        return [(modes, self._remainder.transforms(modes, excitations))]
+
     def _lookbacks(self, pull: Pull, progress: Progress) -> Iterator[list[Lookback]]:
         [modes], batches = self.forward(progress), self.problem.tasks.batches
 
@@ -68,7 +76,7 @@ class Dense(Expansion):
                 yield weights, mode
                 progress(done, len(modes.basis))
 
-        yield [Lookback(batches, modes.logs, pull(batches, pairs()))]
+        yield [Lookback(modes.logs, pull(batches, pairs()))]
 
     def spectrum(self, progress: Progress) -> Spectrum:
         """The levels on the whole space.
@@ -81,7 +89,7 @@ class Dense(Expansion):
                 f"the dense spectrum is limited to a span of {MAX_DENSE_SPAN} and these tasks span "
                 f"{tasks.size}; use rate(), visible_gap() or forgetting() instead"
             )
-        [modes], [(_, beta)] = self.forward(progress), self.betas(progress)
+        [modes], [(_, beta)] = self.forward(progress), self.betas(progress)[0]
         span, unseen = tasks.span, tasks.unseen
 
         def project(chosen: NDArray[np.bool_], matrix: Floats) -> Floats:

@@ -1,7 +1,8 @@
 """Theorem 3.2, with Γ corrected: curves as sums over levels of S, at any horizon.
 
 A solver of this kind says how it finds the levels. If it finds them only approximately, it gives
-a coarser set as well, and the two sets' disagreement is the estimate of its error.
+a coarser set as well, and the two sets' disagreement is the estimate of its error. Labels that
+disagree add a floor and a remainder to the same sums.
 """
 
 import math
@@ -16,12 +17,13 @@ import numpy as np
 from spectral_forgetting.curve import MAX_HORIZON, Floats, Ints, Progress, log_grid
 from spectral_forgetting.tasks.factorised import Batch
 from spectral_forgetting.tasks.ranks import TINY
+from spectral_forgetting.theory.finite.contour import Complexes, inverse
+from spectral_forgetting.theory.finite.modes import Modes, PairSum, level_sum
 from spectral_forgetting.theory.finite.problem import Problem
+from spectral_forgetting.theory.finite.remainder import Remainder, seen_by
 from spectral_forgetting.theory.finite.solver import ROUND_OFF, Solver
-from spectral_forgetting.theory.values import Trace, Values
+from spectral_forgetting.theory.values import Trace, Values, summed
 
-# A term that has fallen this far below the top one, as a natural logarithm, is far under round-off.
-_NEGLIGIBLE = -70
 # The error is taken to be this many times the distance between the fine and the coarse value,
 # and never less than this share of the value.
 _SAFETY, _LEAST_TRUNCATION = 3, 2e-6
@@ -31,33 +33,17 @@ _CHUNK = 24
 
 
 @dataclass(frozen=True, eq=False)
-class Modes:
-    """Orthonormal eigenmatrices of S, or stand-ins for them, as mixtures of packed matrices."""
-
-    logs: Floats  # natural logarithms of the levels, which keep the digits of a small gap
-    basis: Floats
-    mix: Floats | None = None  # None: the basis holds the eigenmatrices themselves
-
-    def mixed(self, per_matrix: Floats) -> Floats:
-        """From what is linear in each matrix of the basis, the same for each mode."""
-        return per_matrix if self.mix is None else self.mix @ per_matrix[: len(self.basis)]
-
-    def coefficients(self, packed: Floats) -> Floats:
-        """⟨Y, A⟩, with one row for each mode Y."""
-        return self.mixed(self.basis @ packed.T)
-
-
-@dataclass(frozen=True, eq=False)
 class Lookback:
     """Modes Y that carry some tasks' losses, each with Σⱼ pⱼ·⟨Cⱼ, Y⟩·(what task j makes of Y)."""
 
-    tasks: list[Batch]
     logs: Floats
     pulled: Floats
 
 
 # Takes tasks, and pairs of their weights and a matrix. Gives a row for each pair, linear in both.
 Pull = Callable[[list[Batch], Iterator[tuple[Floats, Floats]]], Floats]
+# Modes that carry the remainder, and its transform along each of them.
+Driven = tuple[Modes, Complexes]
 
 
 class Expansion(Solver):
@@ -65,11 +51,15 @@ class Expansion(Solver):
         super().__init__(problem)
         self.coordinates = problem.operator.coordinates
         self._forward: list[Modes] = []
-        self._forgetting: Trace | None = None
+        self._driven: list[Driven] = []
 
     @abstractmethod
     def _modes_of_start(self, progress: Progress) -> list[Modes]:
         """Modes in which Sᵏ(A₀) can be expanded: the finest set first."""
+
+    @abstractmethod
+    def _modes_of_remainder(self, progress: Progress) -> list[Driven]:
+        """The same for the remainder."""
 
     @abstractmethod
     def _lookbacks(self, pull: Pull, progress: Progress) -> Iterator[list[Lookback]]:
@@ -85,131 +75,151 @@ class Expansion(Solver):
             self._forward = self._modes_of_start(progress)
         return self._forward
 
-    def per_mode(self, sets: list[Modes], linear: Callable[[Floats], Floats]) -> list[Floats]:
-        """A linear function of each mode, for sets whose bases all begin the first one's."""
-        values = np.array([linear(self.coordinates.unpack(row)) for row in sets[0].basis])
-        return [modes.mixed(values) for modes in sets]
+    def driven(self, progress: Progress) -> list[Driven]:
+        """Empty if the labels agree."""
+        if self.problem.tasks.disagree and not self._driven:
+            self._driven = self._modes_of_remainder(progress)
+        return self._driven
+
+    def per_matrix(self, basis: Floats, linear: Callable[[Floats], Floats]) -> Floats:
+        return np.array([linear(self.coordinates.unpack(row)) for row in basis])
 
     @cached_property
     def _start(self) -> Floats:
         return self.coordinates.pack(self.problem.start.moment)
 
-    def betas(self, progress: Progress) -> list[tuple[Floats, Floats]]:
-        """For each set: the logarithms of the levels r, and β_rs."""
-        forward, operator = self.forward(progress), self.problem.operator
-        excited = [modes.coefficients(self._start) for modes in forward]
+    @cached_property
+    def _remainder(self) -> Remainder:
+        return Remainder(self.problem)
 
-        def pull(tasks: list[Batch], pairs: Iterator[tuple[Floats, Floats]]) -> Floats:
-            kept = (self.coordinates.pack(operator.kept(tasks, *pair)) for pair in pairs)
-            rows = []
-            while chunk := list(islice(kept, _CHUNK)):
-                rows.append(np.array(chunk) @ forward[0].basis.T)
-            return np.vstack(rows)
+    def betas(self, progress: Progress) -> tuple[list[tuple[Floats, Floats]], list[Complexes]]:
+        """For each set: the levels r as logarithms with β_rs, and the transform of F's remainder."""
+        forward, driven = self.forward(progress), self.driven(progress)
+        excited = [modes.coefficients(self._start) for modes in forward]
+        bases = [forward[0].basis, *(modes.basis for modes, _ in driven[:1])]
+        edges = np.cumsum([len(basis) for basis in bases])
 
         logs: list[list[Floats]] = [[] for _ in forward]
         betas: list[list[Floats]] = [[] for _ in forward]
-        for lookbacks in self._lookbacks(pull, progress):
+        transforms = [self._remainder.own_slopes()] * len(driven) if driven else []
+        for lookbacks in self._lookbacks(partial(self._pull, bases), progress):
             for index, lookback in enumerate(lookbacks):
+                along_start, *others = np.split(lookback.pulled, edges, axis=1)
                 logs[index].append(lookback.logs)
-                betas[index].append(forward[index].mixed(lookback.pulled.T).T * excited[index])
-        return [(np.concatenate(r), np.vstack(beta)) for r, beta in zip(logs, betas, strict=True)]
+                betas[index].append(forward[index].mixed(along_start.T).T * excited[index])
+                if driven:
+                    (modes, remainder), (along, couplings) = driven[index], others
+                    transforms[index] = transforms[index] + self._remainder.looking_back(
+                        lookback.logs, couplings, modes.mixed(along.T).T, remainder
+                    )
+        levels = [(np.concatenate(r), np.vstack(b)) for r, b in zip(logs, betas, strict=True)]
+        return levels, transforms
+
+    def _pull(
+        self, bases: list[Floats], tasks: list[Batch], pairs: Iterator[tuple[Floats, Floats]]
+    ) -> Floats:
+        """Σ weight·MYM along each matrix of the bases, and then Y's coupling to the noise."""
+
+        def each() -> Iterator[tuple[Floats, Floats]]:
+            for weights, matrix in pairs:
+                kept, coupling = self.problem.operator.kept(tasks, weights, matrix), np.zeros(0)
+                if self.problem.tasks.disagree:
+                    coupling = self._remainder.coupling(tasks, weights, matrix, kept)
+                yield self.coordinates.pack(kept), coupling
+
+        rows, remaining = [], each()
+        while chunk := list(islice(remaining, _CHUNK)):
+            packed, couplings = map(np.array, zip(*chunk, strict=True))
+            rows.append(np.hstack([*(packed @ basis.T for basis in bases), couplings]))
+        return np.vstack(rows)
 
     def forgetting(self, progress: Progress) -> Trace:
-        if self._forgetting is None:
-            self._forgetting = self._forgetting_trace(progress)
-        return self._forgetting
-
-    def _forgetting_trace(self, progress: Progress) -> Trace:
+        problem, (levels, transforms) = self.problem, self.betas(progress)
         # After an exact fit the last task has no loss, so the sum over t stops at k − 1.
-        skipped = int(self.problem.tasks.exact_fit)
-        sums = [
-            _PairSum(logs, modes.logs, beta * np.exp(skipped * logs)[:, None])
-            for (logs, beta), modes in zip(
-                self.betas(progress), self.forward(progress), strict=True
-            )
+        skipped = int(problem.tasks.exact_fit)
+
+        def curve(pairs: PairSum, horizons: Ints) -> Values:
+            sums = pairs.at(np.maximum(horizons - skipped, 1)).zero_where(horizons == skipped)
+            return sums.times_ten_to(-np.log10(horizons))
+
+        def remainder(transform: Complexes, horizons: Ints) -> Values:
+            sums = inverse(transform, horizons)
+            return Values.of(sums.scaled / horizons, sums.error / horizons)
+
+        curves: list[Trace] = [
+            partial(curve, PairSum(logs, modes.logs, beta * np.exp(skipped * logs)[:, None]))
+            for (logs, beta), modes in zip(levels, self.forward(progress), strict=True)
         ]
-
-        def curve(pairs: _PairSum, horizons: Ints) -> Values:
-            return pairs.at(np.maximum(horizons - skipped, 1)).times_ten_to(-np.log10(horizons))
-
-        curves: list[Trace] = [partial(curve, pairs) for pairs in sums]
-        return self._with_errors(curves, self.problem.mean_loss_norm, lag=1)
+        parts = [self._with_errors(curves, problem.mean_loss_norm, lag=1)]
+        if transforms:
+            parts.append(self._judged([partial(remainder, each) for each in transforms]))
+            parts.append(lambda _: problem.floor)
+        return summed(parts)
 
     def losses(self, batches: list[Batch], progress: Progress) -> Trace:
-        forward = self.forward(progress)
+        problem, forward, driven = self.problem, self.forward(progress), self.driven(progress)
         norms = np.concatenate([batch.loss_norms for batch in batches])[:, None]
-        seen = self.per_mode(
-            forward, lambda y: np.concatenate([b.moment_losses(y) for b in batches])
-        )
+
+        def seen(basis: Floats) -> Floats:
+            return self.per_matrix(
+                basis, lambda y: np.concatenate([batch.moment_losses(y) for batch in batches])
+            )
+
+        losses = seen(forward[0].basis)
         curves: list[Trace] = [
-            partial(level_sum, modes.logs, losses.T * modes.coefficients(self._start))
-            for modes, losses in zip(forward, seen, strict=True)
+            partial(level_sum, modes.logs, modes.mixed(losses).T * modes.coefficients(self._start))
+            for modes in forward
         ]
-        return self._with_errors(curves, norms, lag=0)
+        parts = [self._with_errors(curves, norms, lag=0), partial(problem.mean_terms, batches)]
+        if driven:
+            losses, settled = seen(driven[0][0].basis), problem.noise.settled(batches)
+            curves = [partial(seen_by, modes.mixed(losses), each) for modes, each in driven]
+            parts += [self._judged(curves), lambda _: settled]
+        return summed(parts)
 
     def _with_errors(self, curves: list[Trace], norms: Floats | float, lag: int) -> Trace:
-        """The finest curve, which falls as ρ^(k − lag). Each has Σ|term| in the place of its error."""
-        problem, truncation = self.problem, disagreement(curves)
+        """The finest curve, which falls as ρ^(k − lag). Each has Σ|term| in place of its error."""
+        problem, truncation = self.problem, _truncation(curves, relative=True)
 
         def trace(horizons: Ints) -> Values:
             fine, steps = curves[0](horizons), horizons - lag
             # Round-off in the levels grows k-fold in every term, and cancels in none.
             drift = fine.error * (ROUND_OFF + steps * self._level_error)
-            values = fine.with_error(drift + truncation(horizons) * np.abs(fine.scaled))
+            values = fine.with_error(drift + truncation(horizons, fine))
             # Round-off in the coefficients can wake the slowest mode, whatever its true share is.
             log10_powers = steps * (problem.log_rate / math.log(10))
             return values + Values.of(0, ROUND_OFF * norms * problem.start_norm, log10_powers)
 
         return trace
 
+    def _judged(self, remainders: list[Trace]) -> Trace:
+        """The finest remainder. It changes sign, so its error is judged in absolute terms."""
+        truncation = _truncation(remainders, relative=False)
 
-def disagreement(curves: list[Trace]) -> Callable[[Ints], Floats]:
-    """The relative error of a fine curve, judged by a coarse one if there is one.
+        def trace(horizons: Ints) -> Values:
+            fine = remainders[0](horizons)
+            blur = self.problem.noise.relative_error * np.abs(fine.scaled)
+            return fine.with_error(fine.error + blur + truncation(horizons, fine))
+
+        return trace
+
+
+def _truncation(curves: list[Trace], *, relative: bool) -> Callable[[Ints, Values], Floats]:
+    """The error of the fine curve's values, judged by a coarse curve if there is one.
 
     The two cross here and there, so it is their largest distance within a factor of 2 in k.
     """
     if len(curves) == 1:
-        return lambda horizons: np.zeros(len(horizons))
+        return lambda horizons, values: np.zeros(len(horizons))
     fine, coarse = (curve(COMPARED) for curve in curves)
     with np.errstate(over="ignore"):
-        distances = _SAFETY * fine.distance(coarse) / np.maximum(np.abs(fine.scaled), TINY)
-    distances = np.clip(distances, _LEAST_TRUNCATION, 1e30)
+        distances = _SAFETY * fine.distance(coarse)
+        if relative:
+            distances = np.minimum(distances / np.maximum(np.abs(fine.scaled), TINY), 1e30)
 
-    def near(horizons: Ints) -> Floats:
+    def near(horizons: Ints, values: Values) -> Floats:
         places = np.searchsorted(COMPARED, horizons)[:, None] + np.arange(-2, 2)
-        return distances.take(places, axis=-1, mode="clip").max(axis=-1)
+        largest, sizes = distances.take(places, axis=-1, mode="clip").max(-1), np.abs(values.scaled)
+        return np.maximum(largest * sizes if relative else largest, _LEAST_TRUNCATION * sizes)
 
     return near
-
-
-def level_sum(logs: Floats, weights: Floats, horizons: Ints) -> Values:
-    """Σₛ weightₛ·ρₛᵏ, with Σₛ |weightₛ|·ρₛᵏ in the place of its error."""
-    top = logs.max()
-    powers = np.exp(np.outer(logs - top, horizons))
-    return Values.of(weights @ powers, np.abs(weights) @ powers, horizons * top / math.log(10))
-
-
-class _PairSum:
-    """Σ weight_rs·Σᵢ ρ_rⁱ·ρ_s^(m−1−i) over i < m, as ρ^(m−1)·(1 − qᵐ)/(1 − q) for each pair."""
-
-    def __init__(self, row_logs: Floats, column_logs: Floats, weights: Floats) -> None:
-        larger = np.maximum.outer(row_logs, column_logs).ravel()
-        order = np.argsort(-larger)
-        self._top = larger[order[0]]
-        self._drops = self._top - larger[order]
-        # Kept off 0, log q covers equal levels as well; expm1 keeps near ones from cancelling.
-        distances = np.abs(np.subtract.outer(row_logs, column_logs)).ravel()
-        self._log_q = -np.maximum(distances[order], 1e-100)
-        self._weights = weights.ravel()[order] / np.expm1(self._log_q)
-
-    def at(self, counts: Ints) -> Values:
-        """With Σ|term| in the place of its error."""
-        totals, sizes = [], []
-        for count in counts.tolist():
-            alive = np.searchsorted(self._drops, -_NEGLIGIBLE / max(count - 1, 1e-9), "right")
-            terms = np.exp((1 - count) * self._drops[:alive])
-            terms *= np.expm1(count * self._log_q[:alive])
-            terms *= self._weights[:alive]
-            totals.append(terms.sum())
-            sizes.append(np.abs(terms, terms).sum())
-        return Values.of(totals, sizes, (counts - 1) * self._top / math.log(10))

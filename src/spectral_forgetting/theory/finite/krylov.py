@@ -7,21 +7,17 @@ lie, nearly. T's eigenvalues in that space are the levels. docs/derivations.md h
 
 import math
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from itertools import count
 
 import numpy as np
 
 from spectral_forgetting.curve import Floats, Progress
-from spectral_forgetting.tasks.factorised import Batch, flat
+from spectral_forgetting.tasks.factorised import Batch
 from spectral_forgetting.tasks.request import CALL, Request
-from spectral_forgetting.theory.finite.expansion import (
-    COMPARED,
-    Expansion,
-    Lookback,
-    Modes,
-    Pull,
-    level_sum,
-)
+from spectral_forgetting.theory.finite.expansion import COMPARED, Driven, Expansion, Lookback, Pull
+from spectral_forgetting.theory.finite.modes import Modes, level_sum
+from spectral_forgetting.theory.finite.remainder import seen_by
 from spectral_forgetting.theory.finite.solver import ROUND_OFF
 from spectral_forgetting.theory.finite.space import Space
 
@@ -40,26 +36,64 @@ class Krylov(Expansion):
         shifts = _ROUNDS * (min(request.decades, 11) + 3.5)
         upkeep = (25 * shifts + 600) * request.span**2 + 100 * CALL
         basis = shifts * (_APPLICATIONS_PER_SHIFT * request.application + upkeep)
+        # Labels that disagree need a second basis, and a visit to every task for each matrix.
+        forward = basis + request.disagree * (basis + 2 * shifts * request.visit)
         if not request.forgetting:
-            return basis
-        return (request.tasks + 1) * (basis + 200 * request.count * shifts**2)
+            return forward
+        backward = basis * (1 + request.disagree / 3) + 200 * request.count * shifts**2
+        return forward + request.tasks * backward
 
     @property
     def _level_error(self) -> float:
         return ROUND_OFF / math.exp(self.problem.log_rate)
 
+    @cached_property
+    def _identity(self) -> Floats:
+        return self.coordinates.pack(np.eye(self.problem.tasks.size))
+
+    @cached_property
+    def _mean_loss(self) -> Floats:
+        [rows] = self.problem.mean_loss.rows
+        return self.coordinates.pack(rows.T @ rows)
+
+    @cached_property
+    def _every_moment(self) -> Floats:
+        """A stand-in for all the second moments that a loss is held against."""
+        if not self.problem.tasks.disagree:
+            return self._start
+        return self._start + self.coordinates.pack(self.problem.noise.stationary)
+
     def _modes_of_start(self, progress: Progress) -> list[Modes]:
-        operator = self.problem.operator
-        mean_loss = np.zeros((operator.tasks.size,) * 2)
-        for batch in operator.tasks.batches:
-            rows = flat(np.sqrt(operator.probabilities[batch.numbers, None, None]) * batch.rows)
-            mean_loss += rows.T @ rows
         applications = count(1)
-        return self._modes(
-            self._start,
-            self.coordinates.pack(mean_loss),
-            lambda: progress(next(applications), None),
+        return self._modes(self._start, self._mean_loss, lambda: progress(next(applications), None))
+
+    def _modes_of_remainder(self, progress: Progress) -> list[Driven]:
+        """Refined until the mean loss and the squared error have settled, against their floors."""
+        problem, remainder, applications = self.problem, self._remainder, count(1)
+        # The source has a pole at −λ_min, which the shifts must stay above.
+        space = Space(
+            problem, lambda: progress(next(applications), None), problem.operator.visibility[-1]
         )
+        stationary = self.coordinates.pack(problem.noise.stationary)
+        first_cross = self.coordinates.pack(problem.noise.cross(problem.start.errors))
+        space.extend(np.array([stationary, first_cross, self._identity]))
+        space.extend(space.images)
+
+        probes = np.array([self._mean_loss, self._identity])
+        excitations: list[Floats] = []
+        floors = probes @ stationary
+        sets, curves = [], []
+        for _ in space.rounds(remainder.source):
+            excitations += [*self.per_matrix(space.basis[len(excitations) :], remainder.excitation)]
+            modes = space.modes()
+            sets.append((modes, remainder.transforms(modes, np.array(excitations))))
+            curves.append(seen_by(modes.coefficients(probes), sets[-1][1], COMPARED))
+            if len(sets) > _LOOKBACK:
+                new, old = curves[-1], curves[-1 - _LOOKBACK]
+                allowed = _SETTLED / 4 * (np.abs(new.scaled) + floors[:, None]) + new.error
+                if np.all(new.distance(old) <= allowed):
+                    break
+        return [sets[-1], sets[-1 - _LOOKBACK]]
 
     def _lookbacks(self, pull: Pull, progress: Progress) -> Iterator[list[Lookback]]:
         tasks = [task for task in self.problem.tasks.each() if task.factors.any()]
@@ -70,18 +104,18 @@ class Krylov(Expansion):
     def _look_back(self, task: Batch, pull: Pull) -> list[Lookback]:
         [rows], probabilities = task.rows, self.problem.operator.probabilities
         loss = self.coordinates.pack(rows.T @ rows)
-        sets = self._modes(loss, self._start, lambda: None)
+        sets = self._modes(loss, self._every_moment, lambda: None)
         matrices = map(self.coordinates.unpack, sets[0].basis)
         pulled = pull([task], ((probabilities, matrix) for matrix in matrices))
         return [
-            Lookback([task], modes.logs, modes.coefficients(loss)[:, None] * modes.mixed(pulled))
+            Lookback(modes.logs, modes.coefficients(loss)[:, None] * modes.mixed(pulled))
             for modes in sets
         ]
 
     def _modes(self, source: Floats, probe: Floats, tick: Callable[[], None]) -> list[Modes]:
         """Fine and coarse modes for Sᵏ(source), refined until ⟨probe, Sᵏ(source)⟩ has settled."""
         space = Space(self.problem, tick)
-        space.extend(source[None])
+        space.extend((source if source.any() else self._identity)[None])
         for _ in range(2):  # these make the first three powers exact
             space.extend(space.images[-1:])
 

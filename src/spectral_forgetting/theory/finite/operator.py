@@ -27,6 +27,7 @@ class Operator:
     tasks: Tasks
     probabilities: Floats
     visibility: Floats  # Λ's eigenvalues, largest first
+    slip: float = 1.0  # 1 ± EPS in a disturbed copy: the round-off in the subtraction of `kept`
 
     @classmethod
     def of(cls, tasks: Tasks, probabilities: Floats) -> Self:
@@ -55,7 +56,11 @@ class Operator:
     def removed(self, vector: Floats) -> Floats:
         """T(A) = A − S(A), for a packed A."""
         matrix = self.coordinates.unpack(vector)
-        half = _half_removed(self.tasks.batches, self.probabilities, matrix)
+        solving = [batch for batch in self.tasks.batches if self.tasks.solves(batch)]
+        others = [batch for batch in self.tasks.batches if not self.tasks.solves(batch)]
+        half = _half_removed(others, self.probabilities, matrix)
+        if solving:
+            half += sum(float(self.probabilities[b.numbers].sum()) for b in solving) / 2 * matrix
         return self.coordinates.pack_with_transpose(half)
 
     def solve(
@@ -94,7 +99,8 @@ class Operator:
         # Leaving out the tasks with M = 0 keeps that exact.
         batches = [batch for batch in batches if not self.tasks.solves(batch)]
         half = _half_removed(batches, weights, matrix)
-        return sum(weights[batch.numbers].sum() for batch in batches) * matrix - (half + half.T)
+        total = self.slip * sum(weights[batch.numbers].sum() for batch in batches)
+        return total * matrix - (half + half.T)
 
     def apply_in_full(self, matrix: Floats) -> Floats:
         """S(A) in the coordinates of the data, directions that no task sees included."""

@@ -1,24 +1,30 @@
 """What every solver starts from: the operator, the first error, and what is known at once."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from spectral_forgetting.curve import Floats, Progress, log10, no_progress
-from spectral_forgetting.tasks.factorised import Tasks
+from spectral_forgetting.curve import Floats, Ints, Progress, log10, no_progress
+from spectral_forgetting.tasks.factorised import Batch, Tasks
 from spectral_forgetting.tasks.ranks import EPS
+from spectral_forgetting.tasks.request import Order
 from spectral_forgetting.tasks.start import Start
 from spectral_forgetting.theory.finite.gap import TopMode, top_mode
+from spectral_forgetting.theory.finite.noise import Noise, mean_terms
 from spectral_forgetting.theory.finite.operator import Operator, commute
+from spectral_forgetting.theory.values import Values
 
 
 @dataclass(eq=False)
 class Problem:
     operator: Operator
     start: Start
+    distance: Batch  # a task whose loss is the squared error
+    bystanders: list[Batch] = field(default_factory=list)  # the tasks of probability 0
+    order: Order = "random"
     _top: TopMode | None = None
 
     @property
@@ -28,6 +34,32 @@ class Problem:
     @property
     def log10_loss_unit(self) -> float:
         return self.start.log10_size + 2 * math.log10(self.tasks.unit)
+
+    @property
+    def is_the_papers(self) -> bool:
+        """Whether tasks share a solution, are fitted exactly, and are drawn independently."""
+        return self.tasks.exact_fit and not self.tasks.disagree and self.order == "random"
+
+    @cached_property
+    def mean_loss(self) -> Batch:
+        return self.tasks.pooled(self.operator.probabilities)
+
+    @cached_property
+    def noise(self) -> Noise:
+        return Noise(self.operator)
+
+    def limits(self, batches: list[Batch]) -> Values:
+        """Where the losses of these tasks settle in random order, as a column."""
+        still = mean_terms(batches, np.ones(self.tasks.size), self.start.errors, np.ones(1, int))
+        return still + self.noise.settled(batches) if self.tasks.disagree else still
+
+    @cached_property
+    def floor(self) -> Values:
+        """The limit of F and of the mean loss."""
+        return self.limits([self.mean_loss])[0]
+
+    def mean_terms(self, batches: list[Batch], horizons: Ints) -> Values:
+        return mean_terms(batches, self.operator.visibility, self.start.errors, horizons)
 
     def top_mode(self, progress: Progress = no_progress) -> TopMode:
         if self._top is None:
@@ -54,6 +86,8 @@ class Problem:
     def solved_at_once(self) -> bool:
         """Whether any one task removes all the visible error."""
         tasks, errors = self.tasks, self.start.errors
+        if tasks.disagree:
+            return False
         if self.start.radius:
             return all(map(tasks.solves, tasks.batches))
         if not (tasks.exact_fit and errors.any()):
@@ -68,7 +102,10 @@ class Problem:
     @cached_property
     def never_forgets(self) -> bool:
         """Proposition 4.6, or no error left to forget with."""
-        return self.solved_at_once or (self.tasks.exact_fit and commute(self.tasks.batches))
+        tasks = self.tasks
+        return self.solved_at_once or (
+            tasks.exact_fit and not tasks.disagree and commute(tasks.batches)
+        )
 
     @cached_property
     def mean_loss_norm(self) -> float:
@@ -98,7 +135,11 @@ class Problem:
         def shaken(array: Floats) -> Floats:
             return array + 4 * EPS * rng.standard_normal(array.shape)
 
-        batches = [replace(batch, bases=shaken(batch.bases)) for batch in self.tasks.batches]
-        operator = replace(self.operator, tasks=replace(self.tasks, batches=batches))
+        batches = [
+            replace(batch, bases=shaken(batch.bases), aims=shaken(batch.aims))
+            for batch in self.tasks.batches
+        ]
+        tasks = replace(self.tasks, batches=batches)
+        operator = replace(self.operator, tasks=tasks, slip=1 + (-1) ** seed * EPS)
         start = replace(self.start, errors=shaken(self.start.errors))
         return replace(self, operator=operator, start=start)

@@ -18,6 +18,7 @@ class Solver(ABC):
     """Values are in the problem's units. A solver may keep what it has built for later calls."""
 
     name: ClassVar[str]
+    bounds_its_round_off: ClassVar[bool] = True
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem

@@ -7,7 +7,7 @@ import numpy as np
 
 from spectral_forgetting.curve import MAX_HORIZON, Floats, Ints
 from spectral_forgetting.tasks.ranks import EPS
-from spectral_forgetting.theory.finite.expansion import Modes
+from spectral_forgetting.theory.finite.modes import Modes
 from spectral_forgetting.theory.finite.problem import Problem
 
 # Each round adds one shift per decade, and cuts the residual there by this factor.
@@ -22,9 +22,13 @@ _NEAR, _NEAR_FOR_SINGLE = 1 / 30, 1e-3
 class Space:
     """An orthonormal basis of packed matrices, their images under T, and T in that basis."""
 
-    def __init__(self, problem: Problem, tick: Callable[[], None]) -> None:
+    def __init__(
+        self, problem: Problem, tick: Callable[[], None], pole: float | None = None
+    ) -> None:
+        """Shifts come near −pole, which is −gap unless it is given."""
         self._operator, self._top, self._tick = problem.operator, problem.top_mode(), tick
-        self._nearest = max(_NEAR * self._top.gap, _NEAREST)
+        self._pole = self._top.gap if pole is None else pole
+        self._nearest = max(_NEAR * self._pole, _NEAREST)
         # Memory is only taken as the rows are written.
         shape = (_MAX_SIZE + 20, self._operator.coordinates.count)
         self._basis, self._images = np.empty(shape), np.empty(shape)
@@ -62,7 +66,7 @@ class Space:
         gap, decades = self._top.gap, math.ceil(math.log10(_FURTHEST / self._nearest))
         distances = _FURTHEST * 10 ** -(np.arange(decades) + offset)
         distances = distances[distances >= self._nearest]
-        shifts = distances - gap
+        shifts = distances - self._pole
         gaps, mix = np.linalg.eigh(self._projected[: self._size, : self._size])
         sources = np.array([source(shift) for shift in shifts])
         solutions = sources @ self.basis.T @ mix / (np.maximum(gaps, gap) + shifts[:, None])
@@ -75,13 +79,11 @@ class Space:
         del sources
 
         wanted = np.linalg.norm(residuals, axis=1) > 8 * EPS * np.linalg.norm(mixes, axis=1)
-        for index, distance in enumerate([*distances, self._nearest]):
+        for index, shift in enumerate([*shifts, self._nearest - gap]):
             if wanted[index]:
-                single = distance > _NEAR_FOR_SINGLE * gap
+                single = shift + gap > _NEAR_FOR_SINGLE * gap
                 operator = self._operator.rough if single else self._operator
-                residuals[index] = operator.solve(
-                    residuals[index], distance - gap, _CUT, self._tick
-                )
+                residuals[index] = operator.solve(residuals[index], shift, _CUT, self._tick)
         self.extend(residuals[wanted])
 
     def extend(self, vectors: Floats) -> None:

@@ -1,0 +1,119 @@
+"""From checked arrays to the problem that solvers and simulators take.
+
+The error is measured from the shared solution if there is one, and otherwise from the fixed point
+of the mean step.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from spectral_forgetting.curve import Floats
+from spectral_forgetting.tasks.factorised import Batch, Tasks, flat
+from spectral_forgetting.tasks.labels import bystanders, moved, shared_solution, with_labels
+from spectral_forgetting.tasks.ranks import EPS, length
+from spectral_forgetting.tasks.start import Start, is_invisible
+from spectral_forgetting.theory.finite.operator import Operator
+from spectral_forgetting.theory.finite.problem import Problem
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """The least-squares solution of all the rows that is nearest the start."""
+
+    solution: Floats
+    relative_residual: float
+
+
+def with_target(
+    operator: Operator, arrays: Sequence[Floats], target: Floats | None, first: Floats
+) -> Problem:
+    """No target stands for a random one of length 1."""
+    errors = first if target is None else first - target
+    start, _ = _start(operator, arrays, errors, random_target=target is None)
+    idle = np.flatnonzero(operator.probabilities == 0)
+    offsets = {number: arrays[number] @ -start.outside for number in idle.tolist()}
+    return _problem(operator, start, bystanders(operator.tasks, arrays, offsets, start.variance))
+
+
+def labelled(
+    operator: Operator,
+    arrays: Sequence[Floats],
+    labels: Sequence[Floats],
+    first: Floats,
+    rounding: float,
+) -> tuple[Problem, Fit]:
+    span = operator.tasks.span
+    unseen = first - span.T @ (span @ first)
+    origin = shared_solution(operator.tasks, arrays, labels, rounding)
+    if origin is not None:
+        start, size = _start(operator, arrays, span.T @ (span @ first - origin))
+        best = np.zeros((len(span), 0))
+        solution = origin
+    else:
+        tasks, unit = with_labels(operator.tasks, arrays, labels)
+        tasks, origin = _centred(tasks, operator)
+        origin *= unit
+        errors = span @ first - origin
+        size = max(length(errors), unit)
+        operator = replace(operator, tasks=moved(tasks, 0 * origin, unit / size))
+        start = Start.of(span.T @ errors, span, random_target=False, size=size)
+        [best] = operator.tasks.pooled(np.array([len(array) for array in arrays], float)).aims
+        solution = origin + size * best
+
+    # The tasks that are never learned have their labels too.
+    resting = span.T @ origin + unseen
+    idle = np.flatnonzero(operator.probabilities == 0).tolist()
+    offsets = {number: (labels[number] - arrays[number] @ resting) / size for number in idle}
+    start = replace(start, outside=np.zeros_like(start.outside))
+    problem = _problem(operator, start, bystanders(operator.tasks, arrays, offsets, 0), best)
+    return problem, _fit(span.T @ solution + unseen, operator.probabilities, arrays, labels)
+
+
+def _start(
+    operator: Operator, arrays: Sequence[Floats], errors: Floats, *, random_target: bool = False
+) -> tuple[Start, float]:
+    size = max(length(errors), float(random_target)) or 1.0
+    if not math.isfinite(size):
+        raise ValueError("the start's distance from the target is past float64's range; rescale")
+    start = Start.of(errors, operator.tasks.span, random_target=random_target, size=size)
+    if is_invisible(errors, [arrays[number] for number in np.flatnonzero(operator.probabilities)]):
+        start = replace(start, errors=np.zeros_like(start.errors))
+    return start, size
+
+
+def _problem(
+    operator: Operator, start: Start, idle: list[Batch], best: Floats | None = None
+) -> Problem:
+    identity = np.eye(operator.tasks.size)[None]
+    distance = Batch.plain(np.zeros(1, int), identity, identity)
+    if best is not None:
+        distance = replace(distance, aims=best[None])
+    return Problem(operator, start, distance, idle)
+
+
+def _centred(tasks: Tasks, operator: Operator) -> tuple[Tasks, Floats]:
+    """The tasks as seen from w̄, where their mean push is 0, and w̄ itself."""
+    origin = np.zeros((tasks.size, tasks.batches[0].aims.shape[2]))
+    for _ in range(3):  # dividing by Λ squares the conditioning, and repeating makes up for it
+        push = np.zeros_like(origin)
+        for batch in tasks.batches:
+            weighted = operator.probabilities[batch.numbers, None, None] * batch.pushes
+            push += flat(batch.bases).T @ flat(weighted)
+        step = push / operator.visibility[:, None]
+        tasks, origin = moved(tasks, step), origin + step
+    if max(length(batch.aims) for batch in tasks.batches) < 100 * EPS * length(origin):
+        # The minimisers agree, and only the tasks' own misfits are left.
+        tasks = replace(tasks, batches=[replace(b, aims=0 * b.aims) for b in tasks.batches])
+    return tasks, origin
+
+
+def _fit(
+    solution: Floats, probabilities: Floats, arrays: Sequence[Floats], labels: Sequence[Floats]
+) -> Fit:
+    drawn = np.flatnonzero(probabilities).tolist()
+    y = np.vstack([labels[number] for number in drawn], dtype=float)
+    fitted = np.vstack([arrays[number] @ solution for number in drawn])
+    return Fit(solution, length(y - fitted) / (length(y) or 1))

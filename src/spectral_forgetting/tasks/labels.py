@@ -1,0 +1,156 @@
+"""Labels: whether one w fits them all, and if none does, where each task pulls w."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from spectral_forgetting.curve import Floats
+from spectral_forgetting.tasks.factorised import (
+    Batch,
+    Tasks,
+    alike,
+    flat,
+    stack,
+    times,
+    triangle_of_stacks,
+)
+from spectral_forgetting.tasks.ranks import EPS, length, precision, unit_rows
+
+# Labels that were written with twelve digits still fit.
+_LEAST_ROUNDING = 3e-11
+# No rounding explains a residual above this share of the labels, unless they are float16.
+_LARGEST_RESIDUAL = 1e-3
+
+
+def shared_solution(
+    tasks: Tasks, arrays: Sequence[Floats], labels: Sequence[Floats], rounding: float
+) -> Floats | None:
+    """The w on the span that fits every label, up to `rounding` or the data's own precision.
+
+    Rows of length 1 have the same solutions, and keep a small row from being overlooked.
+    """
+
+    def unit_problems() -> Iterator[tuple[Floats, Floats, Floats]]:
+        """Rows of length 1, their labels at that scale, and what the lengths were."""
+        for batch in tasks.batches:
+            rows, lengths = unit_rows(flat(stack(arrays, batch.numbers)))
+            with np.errstate(over="ignore"):
+                values = flat(stack(labels, batch.numbers)) / lengths[:, None]
+            yield rows, values, lengths[:, None] * rows.any(axis=1, keepdims=True)
+
+    sizes = np.abs(np.vstack([values * (lengths > 0) for _, values, lengths in unit_problems()]))
+    unit, span, size = _in_range(float(sizes.max())) or 1.0, tasks.span, tasks.size
+    stacks = (
+        np.hstack([rows @ span.T, y / unit * (n > 0)])[None] for rows, y, n in unit_problems()
+    )
+    both = triangle_of_stacks(stacks, size + labels[0].shape[1])
+    solution = np.linalg.lstsq(both[:, :size], both[:, size:], rcond=0)[0]
+    whole = span.T @ solution
+
+    spacing = max(precision(arrays), precision(labels))
+    rounding, cap = (
+        max(rounding, _LEAST_ROUNDING, 4 * spacing),
+        max(_LARGEST_RESIDUAL, 30 * spacing),
+    )
+    # One tiny row makes w huge, so the allowance is capped by a typical and by the largest label.
+    typical = np.quantile(sizes[sizes > 0] / unit, 0.5, method="lower") if sizes.any() else 0
+    largest = max(float(np.abs(labels[n]).max()) for b in tasks.batches for n in b.numbers)
+    independent = sum(np.count_nonzero(lengths) for _, _, lengths in unit_problems()) == size
+    for rows, values, lengths in unit_problems():
+        if np.any((lengths == 0) & (np.abs(values) > rounding * largest)):
+            return None
+        values = values / unit * (lengths > 0)
+        cut_off = np.linalg.norm(rows - rows @ span.T @ span, axis=1, keepdims=True)
+        allowed = rounding * (np.abs(rows) @ np.abs(whole) + typical)
+        allowed += (10 * cut_off + 100 * EPS) * length(solution)
+        allowed = np.minimum(allowed, cap * (np.abs(values) + typical))
+        residuals = np.abs(rows @ whole - values)
+        too_large = (residuals > allowed) | (residuals * unit * lengths > cap * largest)
+        if too_large.any() and not independent:
+            return None
+    _in_range(unit * length(solution))
+    return unit * solution
+
+
+def with_labels(
+    tasks: Tasks, arrays: Sequence[Floats], labels: Sequence[Floats]
+) -> tuple[Tasks, float]:
+    """Tasks that each aim at their own minimiser, and the unit of w that the aims are in."""
+    found = [_minimisers(tasks, batch, arrays, labels) for batch in tasks.batches]
+    unit = _in_range(max(length(part) for pair in found for part in pair)) or 1.0
+    batches = [
+        replace(batch, aims=aims / unit, misfits=np.sum((residuals / unit) ** 2, axis=(1, 2)))
+        for batch, (aims, residuals) in zip(tasks.batches, found, strict=True)
+    ]
+    return replace(tasks, batches=batches), unit
+
+
+def moved(tasks: Tasks, origin: Floats, factor: float = 1.0) -> Tasks:
+    """The same tasks for the error e = factor·(w − origin)."""
+    batches = [
+        replace(
+            batch,
+            aims=factor * (batch.aims - times(batch.bases, origin)),
+            misfits=factor**2 * batch.misfits,
+        )
+        for batch in tasks.batches
+    ]
+    return replace(tasks, batches=batches)
+
+
+def bystanders(
+    tasks: Tasks, arrays: Sequence[Floats], offsets: dict[int, Floats], variance: float
+) -> list[Batch]:
+    """Tasks that are never learned, with the loss ‖X·e − offset‖²/n for the error on the span.
+
+    A random target adds `variance` in each direction off the span.
+    """
+    batches = []
+    for chosen in alike(arrays, np.array(list(offsets), int)):
+        root = np.sqrt(len(arrays[chosen[0]]))
+        rows = stack(arrays, chosen) / tasks.unit / root
+        wanted = np.array([offsets[number] for number in chosen.tolist()]) / tasks.unit / root
+        seen = times(rows, tasks.span.T)
+        left, values, bases = np.linalg.svd(seen, full_matrices=False)
+        kept = values > 100 * EPS * np.linalg.norm(rows, axis=(1, 2))[:, None]
+        reached = left.mT @ wanted * kept[..., None]
+        misfits = np.sum((wanted - left @ reached) ** 2, axis=(1, 2))
+        if tasks.unseen:
+            misfits += variance * np.sum((rows - times(seen, tasks.span)) ** 2, axis=(1, 2))
+        factors = (values * kept)[..., None] * np.eye(values.shape[1])
+        aims = reached / np.where(kept, values, 1)[..., None]
+        batches.append(replace(Batch.plain(chosen, bases, factors), aims=aims, misfits=misfits))
+    return batches
+
+
+def _minimisers(
+    tasks: Tasks, batch: Batch, arrays: Sequence[Floats], labels: Sequence[Floats]
+) -> tuple[Floats, Floats]:
+    """Each task's best w in its own basis, and its residuals divided by √n and the tasks' unit."""
+    rows = stack(arrays, batch.numbers) / tasks.unit @ times(batch.bases, tasks.span).mT
+    with np.errstate(over="ignore"):
+        values = stack(labels, batch.numbers) / tasks.unit
+    _in_range(length(values))
+    if batch.rank == 0:
+        return values[:, :0], values / np.sqrt(rows.shape[1])
+
+    # Rows of length 1 fit the labels of small rows too. Where not all fit, sizes matter again.
+    directions, lengths = unit_rows(rows)
+    q, r = np.linalg.qr(directions)
+    aims = np.linalg.solve(r, q.mT @ (values / lengths[..., None]))
+    if batch.rank == rows.shape[1]:
+        return aims, values[:, :0]
+    inverse = np.linalg.pinv(rows)
+    for _ in range(2):
+        aims += inverse @ (values - rows @ aims)
+    residuals = values - rows @ aims
+    blur = 100 * EPS * (np.abs(rows) @ np.abs(aims)).max(axis=(1, 2), keepdims=True)
+    fits = np.all(np.abs(residuals) <= blur, axis=(1, 2), keepdims=True)
+    return aims, np.where(fits, 0, residuals) / np.sqrt(rows.shape[1])
+
+
+def _in_range(size: float) -> float:
+    if not np.isfinite(size):
+        raise ValueError("the w that fits these labels is past float64's range; rescale y or X")
+    return size

@@ -1,0 +1,118 @@
+"""The probabilities with the largest gap, and a bound that no others can pass.
+
+The gap is the least of ⟨Y, T(Y)⟩ = Σ pⱼ·gⱼ(Y) over matrices Y of length 1, so it is concave in p,
+and every Y bounds it for all p at once. A linear programme over the Y found gives the certificate.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from spectral_forgetting.curve import Floats, Progress
+from spectral_forgetting.tasks.factorised import Tasks, times
+from spectral_forgetting.theory.finite.gap import top_mode
+from spectral_forgetting.theory.finite.operator import Operator
+
+# The search ends when the bound is within this share of the gap, or after so many gaps.
+_CLOSE, _QUASI_NEWTON_GAPS, _PROGRAMME_GAPS = 1e-3, 400, 200
+# How far to go from the best probabilities towards the programme's.
+_STEP = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class OptimalProbabilities:
+    """`gap` is exact at `probabilities`, and no choice of probabilities passes `bound`."""
+
+    probabilities: Floats
+    gap: float
+    bound: float
+    uniform_gap: float
+
+
+def optimal_probabilities(tasks: Tasks, count: int, progress: Progress) -> OptimalProbabilities:
+    """Among `count` tasks, of which those that are not in `tasks` keep the probability 0."""
+    from scipy.optimize import minimize
+    from scipy.special import softmax
+
+    search = _Search(tasks, count, progress)
+    size = len(search.numbers)
+
+    def loss(logits: Floats) -> tuple[float, Floats]:
+        shares = softmax(logits)
+        gap, slopes = search.evaluate(shares)
+        return -size * np.log(gap), size * shares * (1 - slopes / gap)
+
+    uniform_gap, _ = search.evaluate(np.full(size, 1 / size))
+    options = {"maxfun": _QUASI_NEWTON_GAPS, "ftol": 1e-12, "gtol": 1e-7}
+    bounds = [(-15, 15)] * size
+    minimize(loss, np.zeros(size), jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+
+    # Where the top level is not simple the gap has a kink, at which quasi-Newton steps stall.
+    bound, proposal = search.programme()
+    for _ in range(_PROGRAMME_GAPS):
+        if bound <= (1 + _CLOSE) * search.gap:
+            break
+        search.evaluate((1 - _STEP) * search.shares + _STEP * proposal)
+        bound, proposal = search.programme()
+    best = search.for_every_task(search.shares)
+    return OptimalProbabilities(best, search.gap, max(bound, search.gap), uniform_gap)
+
+
+class _Search:
+    """Every g found so far, and the best shares."""
+
+    def __init__(self, tasks: Tasks, count: int, progress: Progress) -> None:
+        self._tasks = replace(tasks, span=np.eye(tasks.size))
+        self._count, self._progress = count, progress
+        self.numbers = np.concatenate([batch.numbers for batch in tasks.batches])
+        self._slopes: list[Floats] = []
+        self._mode: Floats | None = None
+        self.gap, self.shares = 0.0, np.zeros(0)
+
+    def for_every_task(self, shares: Floats) -> Floats:
+        probabilities = np.zeros(self._count)
+        probabilities[self.numbers] = shares
+        return probabilities
+
+    def evaluate(self, shares: Floats) -> tuple[float, Floats]:
+        operator = Operator.of(self._tasks, self.for_every_task(shares))
+        axes = operator.tasks.span
+        top = top_mode(operator, guess=None if self._mode is None else axes @ self._mode @ axes.T)
+        self._mode = axes.T @ top.matrix @ axes
+        self._slopes.append(_slopes(operator.tasks, top.matrix))
+        if top.gap > self.gap:
+            self.gap, self.shares = top.gap, shares
+        self._progress(len(self._slopes), None)
+        return top.gap, self._slopes[-1]
+
+    def programme(self) -> tuple[float, Floats]:
+        """max over p of min over the g found of ⟨g, p⟩, and the p that reaches it."""
+        from scipy.optimize import linprog
+
+        slopes = np.array(self._slopes) / self.gap
+        cuts, size = slopes.shape
+        solved = linprog(
+            np.r_[np.zeros(size), -1],
+            A_ub=np.c_[-np.minimum(slopes, 1e9), np.ones(cuts)],
+            b_ub=np.zeros(cuts),
+            A_eq=[np.r_[np.ones(size), 0]],
+            b_eq=[1],
+        )
+        # Any mixture of the g is a bound, so the certificate needs no trust in the solver.
+        bound = slopes.max(axis=1).min()
+        if not solved.success:
+            return self.gap * float(bound), self.shares
+        mixture, proposal = np.abs(solved.ineqlin.marginals), np.maximum(solved.x[:-1], 0)
+        bound = min(bound, np.max(mixture @ slopes) / mixture.sum())
+        return self.gap * float(bound), proposal / proposal.sum()
+
+
+def _slopes(tasks: Tasks, mode: Floats) -> Floats:
+    """gⱼ = ⟨Y, Y − MⱼYMⱼ⟩ from what each task sees of Y, so that nothing cancels."""
+    slopes = []
+    for batch in tasks.batches:
+        seen = times(batch.bases, mode)
+        both_sides = (seen @ batch.bases.mT) ** 2 * batch.gains[:, None]
+        per_row = 2 * np.sum(seen**2, axis=2) - np.sum(both_sides, axis=2)
+        slopes.append(np.sum(batch.gains * per_row, axis=1))
+    return np.concatenate(slopes)

@@ -1,0 +1,272 @@
+"""Updates, labels and orders, against training that shares no code with the package."""
+
+import numpy as np
+import pytest
+from forcing import solved_by
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from literal_fits import by_matrix_powers, enumerated
+from oracles import disguised_sum, random_tasks, relative_errors
+
+from spectral_forgetting import FiniteLaw, GradientSteps, Relaxed, Ridge, SampledLaw, simulate
+from spectral_forgetting.theory.finite.dense import Dense
+from spectral_forgetting.theory.finite.krylov import Krylov
+from spectral_forgetting.theory.finite.recursion import Recursion
+
+UPDATES = [None, Ridge(0.3), GradientSteps(3, 0.02), Relaxed(0.6)]
+KINDS = ["target", "labels that fit", "labels that disagree"]
+LONG = np.array([1, 2, 3, 9, 10, 11, 99, 100, 1000, 30_000, 10**6])
+
+
+def case(seed, kind, rows=(2, 1, 5, 2), dimension=4, outputs=2, unseen=1):
+    """A law's arguments and its labels. The last task is never drawn, and alone sees `unseen`."""
+    rng = np.random.default_rng(seed)
+    turn = np.linalg.qr(rng.standard_normal((dimension, dimension))).Q
+    tasks = [rng.standard_normal((n, dimension)) for n in rows]
+    for task in tasks[:-1]:
+        task[:, dimension - unseen :] = 0
+    tasks = [task @ turn for task in tasks]
+    target, start = rng.standard_normal((2, dimension, outputs))
+    labels = [task @ target for task in tasks]
+    if kind == "labels that disagree":
+        labels = [y + rng.standard_normal(y.shape) for y in labels]
+    probabilities = np.r_[rng.dirichlet(np.full(len(rows) - 1, 5)), 0]
+    goal = {"target": target} if kind == "target" else {"labels": labels}
+    return {"tasks": tasks, "probabilities": probabilities, "start": start} | goal, labels
+
+
+def truth(arguments, labels, order, update, horizons):
+    known = arguments["tasks"], labels, arguments["probabilities"], arguments["start"], update
+    return np.transpose([enumerated(order, *known, k, arguments.get("target")) for k in horizons])
+
+
+def all_curves(law, horizons, order="random"):
+    curves = [f(horizons, order) for f in (law.forgetting, law.mean_loss, law.squared_error)]
+    return np.array([curve.values for curve in (*curves, *law.task_losses(horizons, order))])
+
+
+def assert_agree(found, right, tolerance):
+    """What is unresolved must be round-off in the enumeration too."""
+    assert np.nan_to_num(found) == pytest.approx(right, rel=tolerance, abs=1e-13)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("order", ["random", "cyclic", "greedy", [2, 0, 0]], ids=str)
+@pytest.mark.parametrize("update", UPDATES, ids=str)
+@settings(max_examples=5)
+@given(
+    seed=st.integers(0, 10**6),
+    rows=st.tuples(st.integers(1, 2), st.integers(1, 2), st.integers(1, 6), st.integers(1, 5)),
+    outputs=st.integers(1, 3),
+    unseen=st.integers(0, 1),
+)
+def test_every_update_order_and_label_against_enumeration(
+    update, order, kind, seed, rows, outputs, unseen
+):
+    arguments, labels = case(seed, kind, rows, 4, outputs, unseen)
+    horizons = [1, 2, 4] if order == "random" else [1, 2, 4, 7]
+    found = all_curves(FiniteLaw(**arguments, update=update), horizons, order)
+    assert_agree(found, truth(arguments, labels, order, update, horizons), 1e-7)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("update", UPDATES, ids=str)
+@pytest.mark.parametrize("solver", [Recursion, Dense, Krylov])
+def test_each_solver_against_enumeration(solver, update, kind):
+    arguments, labels = case(1, kind)
+    with solved_by(solver):
+        found = all_curves(FiniteLaw(**arguments, update=update), [1, 2, 5])
+    assert_agree(found, truth(arguments, labels, "random", update, [1, 2, 5]), 1e-8)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("update", UPDATES, ids=str)
+@pytest.mark.parametrize("order", ["random", "shuffled"])
+@pytest.mark.parametrize("rows", [(2, 1, 2, 1), (1, 1, 1, 1)], ids=["blocks", "rows"])
+def test_simulators_against_enumeration(rows, order, update, kind):
+    arguments, labels = case(2, kind, rows, dimension=3 + (rows[0] > 1), outputs=2)
+    law, right = (
+        FiniteLaw(**arguments, update=update),
+        truth(arguments, labels, order, update, [2, 5]),
+    )
+    for method, paths in ("literal", 400), ("resampled", 4000):
+        estimate = simulate(law, [2, 5], paths, method=method, order=order)
+        off = np.abs(estimate.values - right[0]) / estimate.values
+        assert np.all(off < 5 * estimate.relative_standard_error + 0.01)
+        assert np.all(estimate.relative_standard_error < 0.15)
+
+
+def test_the_rest_of_a_pass_travels_with_a_resampled_path():
+    tasks, target = random_tasks(3, 3, [1, 1, 2]), np.ones((3, 1))
+    labels, uniform = [task @ target for task in tasks], np.full(3, 1 / 3)
+    right = enumerated("shuffled", tasks, labels, uniform, 0 * target, None, 14)[0]
+    estimate = simulate(FiniteLaw(tasks, target), [14], 20_000, order="shuffled")
+    assert estimate.method == "resampled"
+    assert estimate.values[0] == pytest.approx(right, rel=0.05)
+    assert FiniteLaw(tasks, target).forgetting([14]).values[0] > 2 * right
+
+
+@pytest.mark.parametrize("order", ["random", "cyclic"])
+@pytest.mark.parametrize("update", UPDATES[:2], ids=str)
+def test_no_target_is_the_mean_over_an_orthonormal_set_and_its_negative(order, update):
+    arguments, _ = case(4, "target", outputs=1)
+    del arguments["target"]
+    targets = np.vstack([np.eye(4), -np.eye(4)])[..., None]
+    right = [
+        truth(arguments | {"target": t}, [x @ t for x in arguments["tasks"]], order, update, [3])
+        for t in targets
+    ]
+    assert_agree(
+        all_curves(FiniteLaw(**arguments, update=update), [3], order), np.mean(right, 0), 1e-9
+    )
+
+
+@pytest.mark.parametrize("update", UPDATES, ids=str)
+@pytest.mark.parametrize("noise", [1, 1e-3])
+@pytest.mark.parametrize("solver", [Dense, Krylov])
+def test_labels_that_disagree_at_long_horizons(solver, noise, update):
+    rng, tasks = np.random.default_rng(5), random_tasks(5, 4, [2, 3, 1, 2])
+    tasks = [task * [1, 1, 0.3, 0.05] for task in tasks]
+    labels = [task.sum(axis=1) + noise * rng.standard_normal(len(task)) for task in tasks]
+    forgetting, mean_loss = by_matrix_powers(tasks, labels, update, LONG)
+    law = FiniteLaw(tasks, labels=labels, update=update)
+    with solved_by(solver):
+        assert law.forgetting(LONG).values == pytest.approx(forgetting, rel=1e-6, abs=1e-14)
+        assert law.mean_loss(LONG).values == pytest.approx(mean_loss, rel=1e-6)
+        assert law.forgetting([1e12]).values == pytest.approx([law.floor()], rel=1e-6)
+    assert law.floor() == pytest.approx(mean_loss[-1], rel=1e-6)
+
+
+@pytest.mark.parametrize("update", [None, Relaxed(0.5)], ids=str)
+def test_a_wide_law_against_its_disguised_blocks(update):
+    rng = np.random.default_rng(6)
+    scales = np.geomspace(1, 0.03, 4)
+    blocks = [[x * scales for x in random_tasks(seed, 4, [2, 2, 2])] for seed in range(18)]
+    labels = rng.standard_normal((18, 3, 2))
+    right = np.mean(
+        [by_matrix_powers(b, y, update, LONG) for b, y in zip(blocks, labels, strict=True)], 0
+    )
+    law = FiniteLaw(disguised_sum(blocks)[0], labels=np.hstack(list(labels)), update=update)
+    for curve, values in zip((law.forgetting(LONG), law.mean_loss(LONG)), right, strict=True):
+        assert "Krylov" in curve.method
+        first = int(update is None and values[0] < 1e-20)  # an exact fit has F(1) = 0
+        errors = relative_errors(curve, np.log10(np.abs(values) + 1e-300))[first:]
+        assert np.all(errors <= curve.relative_error[first:] + 1e-8)
+        assert np.all(curve.relative_error[first:] <= 1e-4)
+
+
+def test_levels_that_coincide():
+    """Orthogonal tasks give S and I − Λ the same levels. Each axis then has its own closed form."""
+    law = FiniteLaw([[1, 0], [1, 0], [0, 1]], labels=[1, 3, 2])
+    horizons = np.array([1, 5, 50, 10**9])
+    unmet = (1 / 3) ** horizons, (2 / 3) ** horizons
+    right = 2 / 3 * (5 * unmet[0] + 2 * (1 - unmet[0])) + 1 / 3 * 4 * unmet[1]
+    assert law.mean_loss(horizons).values == pytest.approx(right, rel=1e-9)
+    assert law.floor() == pytest.approx(4 / 3)
+    assert 10 ** law.study().log10_least_mean_loss() == pytest.approx(2 / 3)
+
+
+@pytest.mark.parametrize("solver", [Recursion, Dense, Krylov])
+def test_tall_tasks_forget_all_but_the_last(solver):
+    rng, tasks = np.random.default_rng(7), random_tasks(7, 3, [30, 40])
+    labels = [rng.standard_normal(len(task)) for task in tasks]
+    right = by_matrix_powers(tasks, labels, None, LONG[:8])
+    with solved_by(solver):
+        found = FiniteLaw(tasks, labels=labels).forgetting(LONG[:8])
+    assert found.values == pytest.approx(right[0], rel=1e-8)
+
+
+@pytest.mark.parametrize("angle", [1.0, 0.01, 1e-4])
+def test_two_rows_in_turn_follow_lemma_9_of_evron_et_al(angle):
+    law = FiniteLaw([[1, 0], [np.cos(angle), np.sin(angle)]], [0, 1])
+    horizons = np.array([2, 10, 1000, 10**6, 10**9])
+    log10_cosine = np.log1p(-2 * np.sin(angle / 2) ** 2) / np.log(10)
+    right = np.log10(np.sin(angle) ** 2 / 2) + (2 * horizons - 2) * log10_cosine
+    assert np.all(relative_errors(law.forgetting(horizons, "cyclic"), right) < 1e-5)
+    assert law.study("cyclic").gap_per_task() == pytest.approx(np.sin(angle) ** 2, rel=1e-6)
+
+
+def test_the_worst_angle_follows_theorem_10_of_evron_et_al():
+    angles = np.linspace(0.05, 0.15, 41)
+    laws = (FiniteLaw([[1, 0], [np.cos(a), np.sin(a)]], [0, 1]) for a in angles)
+    worst = max(law.forgetting([100], "cyclic").values[0] for law in laws)
+    assert worst == pytest.approx(1 / (2 * np.e * 99), rel=0.01)
+
+
+def test_cyclic_order_settles_on_its_limit_cycle():
+    arguments, labels = case(8, "labels that disagree", (2, 2, 1, 1), unseen=0)
+    found = all_curves(FiniteLaw(**arguments, update=Ridge(0.3)), [3 * 10**9 + 1], "cyclic")
+    assert_agree(found[1:], truth(arguments, labels, "cyclic", Ridge(0.3), [30_001])[1:], 1e-7)
+
+
+def test_greedy_takes_the_lowest_number_on_a_tie():
+    losses = FiniteLaw([[0.6, 0.8], [0.8, 0.6]], [1, 1]).task_losses([1], "greedy")
+    assert [curve.values[0] == 0 for curve in losses] == [True, False]
+
+
+def test_an_error_that_dies_in_round_off_is_unresolved():
+    law = FiniteLaw([[3, 4, 0], [4, -3, 0], [1, 1, 1]], [1, 2, 3])
+    assert np.isnan(law.forgetting([10], [0, 1]).log10).all()
+
+
+@pytest.mark.parametrize("scale", [1e-150, 1e150])
+def test_the_scale_of_the_labels_only_scales_the_curves(scale):
+    arguments, labels = case(9, "labels that disagree")
+    scaled = arguments | {
+        "labels": [scale * y for y in labels],
+        "start": scale * arguments["start"],
+    }
+    plain, found = (FiniteLaw(**each).forgetting([3, 1e6]).log10 for each in (arguments, scaled))
+    assert found == pytest.approx(plain + 2 * np.log10(scale), abs=1e-9)
+
+
+@pytest.mark.parametrize("update", UPDATES, ids=str)
+def test_a_sampled_law_takes_labels_and_an_update(update):
+    arguments, labels = case(10, "labels that disagree", (2, 1, 5, 1))
+    pairs = list(zip(arguments["tasks"], labels, strict=True))[:3]
+    law = SampledLaw(lambda rng: pairs[rng.integers(3)], start=arguments["start"], update=update)
+    arguments["probabilities"] = np.array([1, 1, 1, 0]) / 3
+    right = truth(arguments, labels, "random", update, [4])[0, 0]
+    estimate = simulate(law, [4], 1000)
+    assert estimate.values[0] == pytest.approx(right, rel=4 * estimate.relative_standard_error[0])
+    assert law.sample(600).forgetting([4]).values[0] == pytest.approx(right, rel=0.2)
+
+
+def test_a_tuple_of_two_rows_is_still_a_task():
+    assert SampledLaw(lambda rng: ([1, 0, 0], [0, 1, 0])).sample(1).describe().ranks == [2]
+
+
+ROWS = [[1, 0], [1, 1]]
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: FiniteLaw(ROWS, [1, 1], labels=[1, 1]), "labels or a target, not both"),
+        (lambda: FiniteLaw(ROWS, labels=[1]), "one array for each of the 2 tasks"),
+        (lambda: FiniteLaw([ROWS], labels=[[1, 2, 3]]), r"labels\[0\] has shape \(3,\)"),
+        (lambda: FiniteLaw(ROWS, labels=[[1, 2], [1]]), r"labels\[1\] has 1 outputs"),
+        (lambda: FiniteLaw(ROWS, start=[1, 2, 3]), "start must be a vector of 2"),
+        (lambda: FiniteLaw(ROWS, [1, 1], start=np.eye(2)), "start has 2 outputs"),
+        (lambda: FiniteLaw(ROWS, update="ridge"), "update must be None, Ridge"),
+        (lambda: FiniteLaw(ROWS, update=GradientSteps(1, 0.3)), "largest allowed is 0.25$"),
+        (lambda: Relaxed(1.5), "largest allowed is 1"),
+        (lambda: Ridge(-1), "ridge penalty must be"),
+        (
+            lambda: FiniteLaw(ROWS).forgetting([2], [0, 2]),
+            "task 2, but the tasks are numbered 0 to 1",
+        ),
+        (lambda: FiniteLaw(ROWS, None, [1, 0]).forgetting([2], [1]), "probability 0"),
+        (lambda: FiniteLaw(ROWS).forgetting([2], "backwards"), "order must be"),
+        (lambda: FiniteLaw(ROWS).forgetting([2], "greedy"), "needs a target or labels"),
+        (lambda: FiniteLaw(ROWS).forgetting([2], "shuffled"), "use simulate"),
+        (lambda: simulate(FiniteLaw(ROWS), [2], order="cyclic"), "has an exact curve"),
+        (lambda: simulate(SampledLaw(lambda _: ROWS), [2], order="shuffled"), "FiniteLaw"),
+        (lambda: simulate(SampledLaw(lambda _: (ROWS, [1, 2]), [1, 1]), [2]), "a target too"),
+        (lambda: FiniteLaw(ROWS, update=Ridge(1)).upper_bound([2]), "Theorem 4.2 needs .* ridge"),
+        (lambda: FiniteLaw([[1], [1]], labels=[1, 2]).spectrum(), "c_top need .* no w fits"),
+    ],
+)
+def test_what_cannot_be_done_is_named(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()
