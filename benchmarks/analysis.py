@@ -1,4 +1,4 @@
-"""`forgetting analyze`, from start to finish."""
+"""Reading a table, and `forgetting analyze` with default options from start to finish."""
 
 import json
 import subprocess
@@ -8,9 +8,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from measure import Row, isolated
+from measure import DIGITS, Row, isolated, seconds
 
-DIGITS = Path(__file__).parents[1] / "examples" / "digits" / "digits.csv"
+from spectral_forgetting.reading.formats import read_dataset
+from spectral_forgetting.reading.header import Layout
 
 
 def _analyze(*arguments):
@@ -19,18 +20,35 @@ def _analyze(*arguments):
     return json.loads(subprocess.check_output(command)), time.perf_counter() - start
 
 
-def rows(matrices):
-    yield Row("the digits example", _analyze(DIGITS)[1], "s")
-    with TemporaryDirectory() as folder:
-        file = Path(folder, "tasks.npy")
-        np.save(file, np.random.default_rng(0).standard_normal((500, 512)))
-        (result, took), megabytes = isolated(_analyze, file, "--block-size=50", "--horizons=256")
-    if result["method"] != "exact":
-        sys.exit("Ten tasks of 50 × 512 were resampled, and should have been exact.")
-    yield Row("ten tasks of 50 × 512, exact to k = 256: time", took, "s")
-    yield Row("ten tasks of 50 × 512, exact to k = 256: memory", megabytes, "MB", at_most=500)
+def _reading(file):
+    rows = np.random.default_rng(0).standard_normal((50_000, 512))
+    np.savetxt(file, rows, "%.10g", ",", header=",".join(f"x{n}" for n in range(512)), comments="")
+    ours = seconds(read_dataset, file, Layout(labelled=False), None)
+    return ours / seconds(np.loadtxt, file, delimiter=",", skiprows=1)
 
-    for file in sorted(matrices.glob("*.mtx")) if matrices else []:
-        result, took = _analyze(file, "--sampling=norm")
-        found = f"gap {result['visible_gap']:.9e}, {result['method']}"
-        yield Row(f"{file.name}: {found} to k = {result['horizons'][-1]:,}", took, "s")
+
+def _save(file, rows, columns, outputs):
+    rng = np.random.default_rng(0)
+    labels = {"y": rng.standard_normal((rows, outputs))} if outputs else {}
+    np.savez(file, X=rng.standard_normal((rows, columns)), **labels)
+
+
+def _report(name, *arguments, most_seconds=None):
+    (result, took), megabytes = isolated(_analyze, *arguments)
+    reach = min(result["reach"].get("forgetting", np.inf), result["horizons"][-1])
+    yield Row(f"{name}: F {result['method']} to k = {reach:,}", took, "s", at_most=most_seconds)
+    yield Row(f"{name}: memory", megabytes, "MB", at_most=1000)
+
+
+def rows():
+    yield from _report("the digits example", DIGITS / "digits.csv")
+    with TemporaryDirectory() as folder:
+        ratio, _ = isolated(_reading, Path(folder, "table.csv"))
+        yield Row("reading 50,000 × 512 from CSV ÷ np.loadtxt", ratio, "×", at_most=4)
+        file = Path(folder, "tasks.npz")
+        isolated(_save, file, 200_000, 64, 0)
+        yield from _report("200,000 rows × 64", file, most_seconds=120)
+        isolated(_save, file, 20_000, 512, 10)
+        name, tall = "ten tasks of 2,000 × 512, ten outputs", [file, "--block-size=2000"]
+        yield from _report(name, *tall, most_seconds=150)
+        yield from _report(f"{name}, ridge", *tall, "--ridge=1", most_seconds=150)

@@ -6,6 +6,9 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from multiprocessing import get_context
+from pathlib import Path
+
+DIGITS = Path(__file__).parents[1] / "examples" / "digits"
 
 
 @dataclass

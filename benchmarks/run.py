@@ -7,8 +7,10 @@ from functools import partial
 from pathlib import Path
 
 import analysis
+import curves
 import pipeline
 import rates
+import real_tasks
 import scaling
 import simulators
 
@@ -23,7 +25,10 @@ def main():
         "pipeline": pipeline.rows,
         "scaling": scaling.rows,
         "rates": rates.rows,
-        "analysis": partial(analysis.rows, given.matrices),
+        "curves": partial(curves.rows, given.matrices),
+        "spans": curves.span_rows,
+        "real_tasks": partial(real_tasks.rows, given.matrices),
+        "analysis": analysis.rows,
     }
     if set(given.sections) - set(sections):
         parser.error(f"the sections are {', '.join(sections)}")

@@ -2,13 +2,21 @@ import os
 
 import pytest
 from checkouts import Checkout
+from command import Command
 from hypothesis import settings
 
 # Tests run side by side, and their matrices are too small to gain from threads.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.register_profile("long", settings.get_profile("seeded"), max_examples=5000)
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def analyze(monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    return Command(monkeypatch, capsys)
 
 
 @pytest.fixture

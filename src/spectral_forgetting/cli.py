@@ -12,6 +12,7 @@ import typer
 from typer import Argument, Option
 
 from spectral_forgetting import __version__
+from spectral_forgetting.text import printable, with_flags
 
 if TYPE_CHECKING:
     from spectral_forgetting.analysis.curves import Stages
@@ -23,6 +24,7 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=N
 class Sampling(StrEnum):
     uniform = "uniform"
     norm = "norm"
+    optimal = "optimal"
 
 
 def main() -> None:
@@ -30,7 +32,7 @@ def main() -> None:
     try:
         app()
     except (OSError, ValueError) as error:
-        sys.exit(f"forgetting: {error}")
+        sys.exit(f"forgetting: {printable(with_flags(str(error)))}")
 
 
 def _show_version(asked: bool) -> None:
@@ -70,16 +72,27 @@ def reproduce(
 
 @app.command()
 def analyze(
-    file: Annotated[Path, Argument(help="Tasks as CSV, TSV, NPZ, NPY or MatrixMarket.")],
+    file: Annotated[Path, Argument(help="Tasks as CSV, TSV, NPZ, NPY, MAT or MatrixMarket.")],
     horizons: Annotated[str | None, Option(metavar="K,K,…", help="For example 4,16,64.")] = None,
-    tolerance: Annotated[float, Option(help="Say when each curve stays under this.")] = 1e-3,
+    tolerance: Annotated[float, Option(help="Say when a curve stays this near its limit.")] = 1e-3,
     sampling: Annotated[
-        Sampling, Option(case_sensitive=False, help="norm: by squared Frobenius norm.")
+        Sampling,
+        Option(case_sensitive=False, help="norm: by squared norm. optimal: the largest gap."),
     ] = Sampling.uniform,
+    probabilities: Annotated[str | None, Option(help="By task: 0.2,0.8 or a=1/5,b=4/5.")] = None,
+    order: Annotated[
+        list[str] | None,
+        Option(help="random, shuffled, cyclic, greedy, or tasks from 0 like 2,0,1; repeatable."),
+    ] = None,
+    ridge: Annotated[float | None, Option(help="Penalise each task's move by this.")] = None,
+    gradient_steps: Annotated[int | None, Option(help="Take so many steps on a task.")] = None,
+    step_size: Annotated[float | None, Option(help="The size of those steps.")] = None,
+    relaxation: Annotated[float | None, Option(help="Take this share of the exact step.")] = None,
+    start: Annotated[Path | None, Option(help="A file with the first w, in place of 0.")] = None,
     plot: Annotated[Path | None, Option(help="Draw the curves to a PNG, PDF or SVG.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print only JSON.")] = False,
     block_size: Annotated[int | None, Option(min=1, help="Rows per task, if unlabelled.")] = None,
-    rhs: Annotated[Path | None, Option(help="A file with y, one value per row.")] = None,
+    rhs: Annotated[Path | None, Option(help="A file with y, one line per row.")] = None,
     fit_targets: Annotated[
         bool, Option("--fit-targets", help="Replace y by its least-squares fit.")
     ] = False,
@@ -87,7 +100,7 @@ def analyze(
         float | None, Option(help="Singular values under this share of the largest count as 0.")
     ] = None,
     task_column: Annotated[str | None, Option(help="The column of task names: task.")] = None,
-    y_column: Annotated[str | None, Option(help="The column of targets: y.")] = None,
+    y_column: Annotated[list[str] | None, Option(help="A column of labels; repeatable.")] = None,
     ignore_column: Annotated[list[str] | None, Option(help="Not a feature; repeatable.")] = None,
     decimal: Annotated[str | None, Option(help="'.' or ',', where 1,234 is ambiguous.")] = None,
     minutes: Annotated[float | None, Option(help="About how long the curves may take.")] = None,
@@ -95,53 +108,61 @@ def analyze(
     seed: Annotated[int, Option(min=0, help="The seed of those paths.")] = 0,
 ) -> None:
     """Report how fast the tasks in FILE forget."""
-    from threadpoolctl import threadpool_limits
-
-    from spectral_forgetting.analysis import report
-    from spectral_forgetting.analysis.analyze import analysis_of, inputs_of, rates_of
-    from spectral_forgetting.analysis.curves import Options
-    from spectral_forgetting.laws.inputs import number_between
-    from spectral_forgetting.reading import formats, load, tables
+    from spectral_forgetting.analysis import curve_report, report
+    from spectral_forgetting.analysis.analyze import analysis_of, inputs_of, rates_of, studies_of
+    from spectral_forgetting.analysis.options import Options
+    from spectral_forgetting.reading.load import load_tasks
+    from spectral_forgetting.threads import one_thread
 
     if plot and plot.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise ValueError(f"--plot {plot} must end in .png, .pdf or .svg")
-    if decimal not in (None, ".", ","):
-        raise ValueError(f"--decimal must be '.' or ',', got {decimal!r}")
-    if rank_tolerance is not None:
-        number_between("--rank-tolerance", rank_tolerance, 1e-16, 0.5)
-    number_between("--tolerance", tolerance, 1e-300, 1e300)
     asked = None if horizons is None else _horizons(horizons)
-    options = Options.checked(asked, tolerance, minutes, trajectories, seed)
-    layout = tables.Layout(task_column, y_column, ignore_column or (), decimal, block_size is None)
+    options = Options.checked(asked, tolerance, minutes, trajectories, seed, order or "random")
 
     def say(section: str) -> None:
         if not as_json:
             print(section, flush=True)
 
-    # On a busy machine, BLAS threads make the many small products dozens of times slower.
-    with threadpool_limits(1):
+    with one_thread():
         with _progress_bar() as stage:
-            stage("Reading")
-            dataset = formats.read_dataset(file, layout, rhs)
-            law = load.law_of(file.name, dataset, sampling, block_size, rank_tolerance, fit_targets)
-            inputs = inputs_of(law)
+            law = load_tasks(
+                file,
+                block_size=block_size,
+                rhs=rhs,
+                fit_targets=fit_targets,
+                rank_tolerance=rank_tolerance,
+                task_column=task_column,
+                y_column=y_column,
+                ignore_column=ignore_column,
+                decimal=decimal,
+                sampling=sampling.value,
+                probabilities=probabilities,
+                ridge=ridge,
+                gradient_steps=gradient_steps,
+                step_size=step_size,
+                relaxation=relaxation,
+                start=start,
+                progress=stage("Reading"),
+            )
+        studies = studies_of(law, options)
+        inputs = inputs_of(law, studies)
         say(report.inputs(inputs) + "\n")
         with _progress_bar() as stage:
             rates = rates_of(law, stage("Rate"))
         say(report.rates(inputs, rates) + "\n")
         with _progress_bar() as stage:
-            result = analysis_of(law, inputs, options, stage)
-    print(result.model_dump_json(indent=1) if as_json else report.findings(result), flush=True)
+            result = analysis_of(law, inputs, studies, options, stage)
+    print(result.model_dump_json(indent=1) if as_json else curve_report.curves(result), flush=True)
 
     if plot:
         from spectral_forgetting.plotting import style, task_curves
 
-        if (grid := result.grid) is None:
-            raise ValueError(f"no w fits all the tasks, so {plot} was not drawn; try --fit-targets")
         try:
-            style.save(lambda: task_curves.draw(result, grid), [plot])
+            style.save(lambda: task_curves.draw(result), [plot])
         except OSError as error:
-            sys.exit(f"forgetting: cannot write {plot} ({error.strerror}); choose another --plot")
+            raise ValueError(
+                f"cannot write {plot} ({error.strerror}); choose another --plot"
+            ) from None
 
 
 def _horizons(text: str) -> "Ints":

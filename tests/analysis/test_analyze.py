@@ -4,10 +4,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from checkouts import ROOT
+from literal_fits import enumerated
 from oracles import dense_levels, random_tasks
 
 import spectral_forgetting
-from spectral_forgetting import FiniteLaw
+from spectral_forgetting import FiniteLaw, GradientSteps, Relaxed, Ridge
 from spectral_forgetting.analysis import curves
 
 
@@ -67,17 +68,88 @@ def test_without_y_the_report_says_what_it_averages_over(analyze):
     assert "random unit target" in words(analyze.text(saved([[1, 0], [1, 1]])))
 
 
-def test_tasks_that_no_w_fits_get_no_curve_until_y_is_fitted(analyze):
-    matrix, y = np.array([[1, 0], [0, 1], [1, 1]]), [1, 1, 5]
-    file = saved(matrix, y=y)
-    result = analyze.json(file)
-    assert (result["method"], result["log10_forgetting"]) == ("none", [])
-    assert result["relative_residual"] == pytest.approx(1 / 3)
-    assert "--fit-targets" in analyze.text(file)
-    fitted = analyze.json(file, "--fit-targets", "--horizons=4")
-    assert fitted["log10_forgetting"] == pytest.approx(
-        FiniteLaw(matrix, [2, 2]).forgetting([4]).log10
+def test_labels_that_disagree_lead_with_the_floor_which_fitting_removes(analyze):
+    # Each step lands on 1 or on 3, so the loss is 0 or 4. The best w is 2.
+    file = saved([[1], [1]], y=[1, 3])
+    result = analyze.json(file, "--plot=floor.png")
+    assert 10 ** result["floor"]["log10_loss"] == pytest.approx(2)
+    assert 10 ** result["floor"]["log10_least_mean_loss"] == pytest.approx(1)
+    # F(k) = 2 − 2/k.
+    assert result["forgetting_settles"]["exact"] == pytest.approx(2000.5, abs=1)
+    assert set(result["log10_upper_bound"]) == {None}
+    report = analyze.text(file)
+    assert report.split("\n\n")[1].startswith("Floor: forgetting and the mean loss settle at 2,")
+    assert "Theorem 4.2 is left out, since it needs a w that fits" in words(report)
+    assert "removed a floor of 2 " in words(analyze.text(file, "--fit-targets"))
+
+
+def test_fitted_labels_give_the_curve_of_the_least_squares_solution(analyze):
+    matrix = np.array([[1, 0], [0, 1], [1, 1]])
+    fitted = analyze.json(saved(matrix, y=[1, 1, 5]), "--fit-targets", "--horizons=4")
+    assert fitted["relative_residual"] == pytest.approx(1 / 3)
+    right = FiniteLaw(matrix, [2, 2]).forgetting([4])
+    assert fitted["log10_forgetting"] == pytest.approx(right.log10)
+
+
+@pytest.mark.parametrize(
+    ("flags", "update"),
+    [
+        (["--ridge=0.5"], Ridge(0.5)),
+        (["--gradient-steps=3", "--step-size=0.05"], GradientSteps(3, 0.05)),
+        (["--relaxation=0.5"], Relaxed(0.5)),
+    ],
+)
+def test_every_option_reaches_the_curves(analyze, flags, update):
+    Path("tasks.csv").write_text("task,u,v,a,b\nx,1,0,1,0\nx,2,1,1,1\ny,0,3,0,2\nz,1,1,1,-1\n")
+    Path("start.txt").write_text("0.5\n-1\n")
+    tasks = [np.array(rows) for rows in ([[1, 0], [1, 1]], [[0, 2]], [[1, -1]])]
+    labels = [np.array(rows) for rows in ([[1, 0], [2, 1]], [[0, 3]], [[1, 1]])]
+    known = tasks, labels, np.array([0.5, 0.25, 0.25]), np.tile([[0.5], [-1]], 2), update
+    orders = {"random": "random", "cyclic": "cyclic", "2,0": [2, 0], "greedy": "greedy"}
+    result = analyze.json(
+        "tasks.csv",
+        *["--y-column=u", "--y-column=v", "--start=start.txt", "--horizons=4", *flags],
+        *["--probabilities=z=1/4,x=0.5,y=0.25", *(f"--order={name}" for name in orders)],
     )
+    for found, (name, order) in zip([result, *result["other_orders"]], orders.items(), strict=True):
+        logs = [found[f"log10_{q}"] for q in ("forgetting", "mean_loss", "squared_error")]
+        values = 10.0 ** np.ravel([*logs, *found["log10_task_losses"]])
+        assert (found["order"], values) == (name, pytest.approx(enumerated(order, *known, 4)))
+
+
+def test_orders_share_one_table_and_one_plot(analyze):
+    file = saved([[1, 0], [1, 1], [1, 3]], y=[1, 2, 4], task=["a", "b", "c"])
+    orders = ["--order=cyclic", "--order=Shuffled", "--order=2, 0", "--trajectories=80"]
+    report = analyze.text(file, *orders, "--horizons=4,16", "--plot=orders.svg")
+    for said in ("k cyclic shuffled 2,0", "(exact) (resampled) (exact)", "repeats 'c', 'a'"):
+        assert said in words(report)
+    assert "rate per task is 1 − 0.9 = 0.1" in report  # cos² of the angle between c and a
+    assert "Loss of each task: 2,0 (exact)" in Path("orders.svg").read_text(encoding="utf-8")
+
+
+def test_optimal_sampling_reports_its_gain_and_certificate(analyze):
+    file = saved([[1, 0], [1, 0], [0, 1]])
+    optimum = analyze.json(file, "--sampling=optimal")["optimum"]
+    assert list(optimum.values()) == pytest.approx([1 / 2, 1 / 3, 1 / 2], rel=1e-3)
+    assert "gap is 1.5 times that of uniform" in words(analyze.text(file, "--sampling=optimal"))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--order=0,2"], "task 2, but the tasks are numbered 0 to 1"),
+        (["--order=sideways"], "order must be random, shuffled"),
+        (["--order=greedy"], "needs a target or labels"),
+        (["--gradient-steps=2"], "--gradient-steps and --step-size go together"),
+        (["--gradient-steps=2", "--step-size=1"], "the largest allowed is 0.25"),
+        (["--ridge=1", "--relaxation=0.5"], "only one of --ridge"),
+        (["--probabilities=0.5,0.6"], "sum to 1.1"),
+        (["--probabilities=1,0", "--sampling=norm"], "--probabilities or --sampling, not both"),
+        (["--start=nowhere.txt"], "nowhere.txt: there is no such file"),
+    ],
+)
+def test_what_cannot_be_done_is_named_before_anything_is_printed(analyze, options, message):
+    assert message in analyze.error(saved([[1, 0], [1, 1]]), *options)
 
 
 def test_full_rank_tasks_are_named(analyze):
@@ -133,7 +205,7 @@ def test_the_rates_are_printed_before_the_curves_are_begun(analyze, monkeypatch,
     printed = []
     monkeypatch.setattr(
         curves.CurveFinder,
-        "_whole",
+        "survey",
         lambda *_: sys.exit(printed.append(capsys.readouterr().out) or 0),
     )
     analyze.text(saved([[1, 0], [1, 1]]))

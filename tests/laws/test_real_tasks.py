@@ -89,7 +89,7 @@ def test_simulators_against_enumeration(rows, order, update, kind):
         FiniteLaw(**arguments, update=update),
         truth(arguments, labels, order, update, [2, 5]),
     )
-    for method, paths in ("literal", 400), ("resampled", 4000):
+    for method, paths in ("literal", 1600), ("resampled", 4000):
         estimate = simulate(law, [2, 5], paths, method=method, order=order)
         off = np.abs(estimate.values - right[0]) / estimate.values
         assert np.all(off < 5 * estimate.relative_standard_error + 0.01)

@@ -17,7 +17,7 @@ def test_no_point_of_a_grid_passes_the_bound_or_beats_the_gap():
     best = FiniteLaw(tasks).optimal_probabilities()
     grid = [(a, b, 40 - a - b) for a in range(41) for b in range(41 - a)]
     largest = max(1 - dense_levels(tasks, np.divide(p, 40))[0] for p in grid)
-    assert largest <= best.gap * (1 + 1e-9) <= 1.01 * largest
+    assert largest <= best.bound <= 1.001 * best.gap <= 1.01 * largest
     assert best.gap == pytest.approx(1 - dense_levels(tasks, best.probabilities)[0])
 
 

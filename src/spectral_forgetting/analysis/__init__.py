@@ -1,1 +1,1 @@
-"""`forgetting analyze`: reading a researcher's tasks, and reporting how fast they forget."""
+"""`forgetting analyze`: from a finite law to a result, and from the result to a report."""

@@ -1,14 +1,19 @@
 """What an analysis found: the JSON output, and all that the report and the plot read."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from spectral_forgetting.analysis import report
+from spectral_forgetting.analysis import curve_report, report
 
 # NaN and infinities become null in JSON.
 Logs = list[float]
 Method = Literal["exact", "resampled", "none"]
+
+
+def field_name(quantity: str, name: str) -> str:
+    """The field with a curve's `method`, say. Those of F have no prefix."""
+    return name if quantity == "forgetting" else f"{quantity}_{name}"
 
 
 class Task(BaseModel):
@@ -32,15 +37,40 @@ class Inputs(BaseModel):
     smallest_kept_singular_value: float
     target: str
     relative_residual: float | None
-    notes: list[str]
+    log10_removed_floor: float | None = None  # if y was replaced by its fit
+    outputs: int = 1
+    update: str = "exact fit"
+    starts_at_zero: bool = True
+    orders: list[str] = ["random"]
+    notes: list[str] = []
     warnings: list[str]
 
 
+class Floor(BaseModel):
+    """Where the curves settle in random order, if no w fits all the labels."""
+
+    log10_loss: float  # of F and of the mean loss
+    log10_squared_error: float
+    log10_least_mean_loss: float  # that any w has
+
+
+class Optimum(BaseModel):
+    """The gap at the optimal probabilities and at uniform ones, and one that none can pass."""
+
+    gap: float
+    uniform_gap: float
+    bound: float
+
+
 class Rates(BaseModel):
+    """All for random order."""
+
     rho: float
     visible_gap: float
-    visible_gap_relative_error: float
+    visible_gap_relative_error: float = 0
     classical_gap: float
+    floor: Floor | None = None
+    optimum: Optimum | None = None
 
 
 class Peak(BaseModel):
@@ -51,7 +81,7 @@ class Peak(BaseModel):
 
 
 class Settling(BaseModel):
-    """From which horizon a curve stays under the tolerance. None: not known to, by k = 10¹²."""
+    """From which horizon a curve stays within the tolerance of its limit. None: not known."""
 
     exact: int | None
     by_bound: int | None
@@ -70,33 +100,52 @@ class Curves(BaseModel):
     squared_error_relative_error: list[float] | None = None
     squared_error_relative_standard_error: list[float] | None = None
     log10_classical_bound: Logs = []
+    log10_mean_loss: Logs = []
+    mean_loss_relative_error: list[float] | None = None
+    mean_loss_relative_standard_error: list[float] | None = None
+    # Tasks × horizons, if the tasks are few.
+    log10_task_losses: list[Logs] | None = None
+    task_losses_relative_error: list[list[float]] | None = None
+    task_losses_relative_standard_error: list[list[float]] | None = None
 
 
 class Findings(Curves):
+    """What was found for one order."""
+
+    order: str = "random"
+    gap_per_task: float | None = None  # of an order that repeats
     method: Method = "none"
+    mean_loss_method: Method = "none"
     squared_error_method: Method = "none"
     # The last horizon that the time allowed, for each curve that it cut short.
     reach: dict[str, int] = {}
     trajectories: int | None = None
     seed: int | None = None
     unresolved_forgetting: list[int] = []
+    unresolved_mean_loss: list[int] = []
     unresolved_squared_error: list[int] = []
     few_paths: dict[str, list[int]] = {}
     peak: Peak | None = None
     tolerance: float
     forgetting_settles: Settling | None = None
+    mean_loss_settles: Settling | None = None
     squared_error_settles: Settling | None = None
-    # The minutes that the whole exact curve of F would take, if it was not computed.
+    # The minutes that it would take to leave nothing out.
     minutes_needed: float | None = None
     # The same curves at more horizons, for drawing.
     grid: Curves | None = None
+
+    def part(self, quantity: str, name: str) -> Any:
+        return getattr(self, field_name(quantity, name))
 
 
 class Analysis(Findings, Rates, Inputs):
     """What `forgetting analyze` reports. It prints as the report; its fields are the JSON's."""
 
+    other_orders: list[Findings] = []
+
     def __str__(self) -> str:
-        sections = report.inputs(self), report.rates(self, self), report.findings(self)
+        sections = report.inputs(self), report.rates(self, self), curve_report.curves(self)
         return "\n\n".join(filter(None, sections))
 
     __repr__ = __str__

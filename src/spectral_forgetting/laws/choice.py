@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from spectral_forgetting.simulation.finite import FiniteChain
-from spectral_forgetting.tasks.request import Request
+from spectral_forgetting.tasks.request import Order, Request
 from spectral_forgetting.theory.finite.dense import Dense
 from spectral_forgetting.theory.finite.greedy import Greedy
 from spectral_forgetting.theory.finite.krylov import Krylov
@@ -24,6 +24,7 @@ _WORTH_THE_DIGITS = {True: MINUTE / 3, False: MINUTE / 100}
 # Up to this cost, values that round-off may hide are worth computing three times.
 _WORTH_A_RECHECK = MINUTE / 8
 _TO_ROUND_OFF: tuple[type[Solver], ...] = Recursion, Dense
+_STEPPERS: dict[Order, type[Solver]] = {"random": Recursion, "greedy": Greedy}
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def choose(request: Request, minutes: float = MAX_MINUTES, paths: int = 0) -> Ch
 
     choices = [Choice(None, 0, 0)]
     if request.order != "shuffled":
-        stepper = {"random": Recursion, "greedy": Greedy}.get(str(request.order), Periodic)
+        stepper: type[Solver] = _STEPPERS.get(request.order, Periodic)
         choices = [_furthest(stepper, stepper.work, request, budget)]
     if paths and request.order in ("random", "shuffled"):
         choices.append(_furthest(None, partial(FiniteChain.work, paths=paths), request, budget))
@@ -62,7 +63,8 @@ def choose(request: Request, minutes: float = MAX_MINUTES, paths: int = 0) -> Ch
 
 def _best_whole(request: Request, budget: float) -> type[Solver] | None:
     """The solver for random order, if the budget lets one reach the last horizon."""
-    costs = {solver: solver.work(request) for solver in (*_TO_ROUND_OFF, Krylov)}
+    solvers: list[type[Solver]] = [*_TO_ROUND_OFF, Krylov]
+    costs = {solver: solver.work(request) for solver in solvers}
     best = min(_TO_ROUND_OFF, key=costs.__getitem__)
     worth = _WORTH_THE_DIGITS[request.exact_fit and not request.disagree]
     if costs[best] > min(max(worth, 1.25 * costs[Krylov]), budget):

@@ -128,10 +128,13 @@ def checked_start(given: ArrayLike | None, dimension: int, outputs: int | None) 
 
 
 def checked_order(given: Any, probabilities: Floats) -> Order:
-    """Cyclic order is the list of all the tasks that can come up."""
-    if isinstance(given, str) and given.lower() in ORDERS:
-        is_cyclic = given.lower() == "cyclic"
-        return tuple(np.flatnonzero(probabilities).tolist()) if is_cyclic else given.lower()
+    """Cyclic order is the list of all the tasks that can come up. A list may be text, as 2,0,1."""
+    if isinstance(given, str):
+        word, entries = given.strip().lower(), given.replace(",", " ").split()
+        if word in ORDERS:
+            return tuple(np.flatnonzero(probabilities).tolist()) if word == "cyclic" else word
+        if entries and all(entry.isdecimal() and len(entry) < 20 for entry in entries):
+            given = [int(entry) for entry in entries]
     numbers = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else []
     if not numbers or not all(isinstance(n, Integral) and not isinstance(n, bool) for n in numbers):
         raise ValueError(

@@ -79,7 +79,8 @@ def _start(
     if not math.isfinite(size):
         raise ValueError("the start's distance from the target is past float64's range; rescale")
     start = Start.of(errors, operator.tasks.span, random_target=random_target, size=size)
-    if is_invisible(errors, [arrays[number] for number in np.flatnonzero(operator.probabilities)]):
+    drawn = np.flatnonzero(operator.probabilities).tolist()
+    if is_invisible(errors, [arrays[number] for number in drawn]):
         start = replace(start, errors=np.zeros_like(start.errors))
     return start, size
 

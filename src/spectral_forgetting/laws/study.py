@@ -5,7 +5,7 @@ from typing import cast
 
 import numpy as np
 
-from spectral_forgetting.curve import Curve, Floats, Ints, Progress, log10
+from spectral_forgetting.curve import MAX_HORIZON, Curve, Floats, Ints, Progress, log10
 from spectral_forgetting.laws.choice import MAX_MINUTES, Choice, choose
 from spectral_forgetting.simulation.blocks import Simulator, block_sizes, combine, run_blocks
 from spectral_forgetting.simulation.finite import FiniteChain
@@ -13,13 +13,15 @@ from spectral_forgetting.simulation.literal import LiteralSimulator
 from spectral_forgetting.simulation.particles import ParticleSimulator
 from spectral_forgetting.simulation.sequences import sequences_of
 from spectral_forgetting.tasks.request import Request
-from spectral_forgetting.theory.bounds import log10_powers
+from spectral_forgetting.theory.bounds import exponential_bound, log10_powers
 from spectral_forgetting.theory.finite.curves import FORGETTING, Curves, Quantities, Quantity
 from spectral_forgetting.theory.finite.periodic import Periodic
 from spectral_forgetting.theory.finite.recursion import Recursion
 from spectral_forgetting.theory.landmarks import Landmarks, find_landmarks
 from spectral_forgetting.theory.values import Values
 
+# The eigenvalues of a wider pass would take more than a few seconds.
+_WIDEST_PASS = 1500
 # One curve for each quantity, or for each task.
 Found = dict[Quantity, list[Curve]]
 
@@ -29,6 +31,7 @@ class Study:
         self._curves, self._problem = curves, curves.problem
         self.order = curves.problem.order
         self.is_the_papers = curves.problem.is_the_papers
+        self.count = len(curves.problem.operator.probabilities)
 
     def choose(
         self, quantities: Quantities, last: int, count: int, minutes: float, paths: int = 0
@@ -143,10 +146,25 @@ class Study:
 
     def gap_per_task(self) -> float | None:
         """1 minus the rate of an order that repeats. None if round-off hides it, or for others."""
-        if not isinstance(self.order, tuple):
+        if not isinstance(self.order, tuple) or self._problem.tasks.size > _WIDEST_PASS:
             return None
-        gap = -math.expm1(cast(Periodic, self._curves.solver(Periodic)).log_rate())
+        gap = -math.expm1(cast(Periodic, self._curves.solver(Periodic)).log_rate)
         return gap if gap > 1e-11 else None
+
+    def rough_settling(self, tolerance: float) -> int:
+        """A guess at where the start no longer shows, for choosing horizons. It is no bound."""
+        problem = self._problem
+        gap = self.gap_per_task() or problem.operator.visibility.min(initial=1)
+        size = max(problem.log10_loss_unit, problem.start.log10_size)
+        decades = max(size - math.log10(tolerance), 1)
+        return int(min(math.log(10) * decades / gap + 4 * self.count, MAX_HORIZON))
+
+    def log10_upper_bound(self, horizons: Ints) -> Floats:
+        """Theorem 4.2 on the visible span, or NaN outside the paper's case."""
+        if not self.is_the_papers:
+            return np.full(len(horizons), np.nan)
+        scale = self._problem.log10_bound_scale(visible=True)
+        return exponential_bound(horizons, self._problem.gap, scale).log10
 
     def log10_bound(self, quantity: Quantity, horizons: Ints) -> Floats:
         """A bound that only falls, or NaN where none is known.
@@ -157,7 +175,7 @@ class Study:
         problem, start = self._problem, self._problem.start
         if quantity == "forgetting" and self.is_the_papers:
             return log10_powers(problem.gap, horizons - 1) + problem.log10_bound_scale(visible=True)
-        if quantity != "squared_error":
+        if quantity != "squared_error" or self.order != "random" or problem.tasks.disagree:
             return np.full(len(horizons), np.nan)
         scale = log10(math.sqrt(problem.tasks.size) * np.linalg.norm(start.moment))
         spectral = log10_powers(problem.gap, horizons) + scale + start.log10_size

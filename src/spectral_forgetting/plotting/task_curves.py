@@ -1,82 +1,128 @@
-"""The plot of `forgetting analyze`: both curves of a researcher's tasks, with their bounds."""
+"""The plot of `forgetting analyze`: the curves in each order, and each task's loss over time."""
 
 import math
 import textwrap
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
-from spectral_forgetting.analysis.result import Analysis, Curves
+from spectral_forgetting.analysis.result import Analysis, Findings, field_name
 from spectral_forgetting.axes import decade_axis
-from spectral_forgetting.curve import log10
-from spectral_forgetting.plotting import style
-from spectral_forgetting.text import listing, printable
+from spectral_forgetting.curve import Floats, log10
+from spectral_forgetting.plotting import style, task_losses
+from spectral_forgetting.text import listing, printable, shortened
 
 # Deeper falls would flatten the part of the curve that matters.
-_DECADES_UNDER_TOLERANCE = 6
+_DECADES_UNDER_TOLERANCE = 3
+_PANELS = {
+    "forgetting": ("Forgetting", "$F(k)$"),
+    "mean_loss": ("Mean loss on a fresh task", r"$\mathrm{E}\,\ell(w_k)$"),
+    "squared_error": ("Squared error on the span", r"$\mathrm{E}\,\Vert w_k - w^*\Vert^2$"),
+}
+_ONE_PATH: dict[str, Any] = {"marker": ".", "markersize": 2.5, "linestyle": "-", "linewidth": 0.6}
+_BOUNDS = {"forgetting": "log10_upper_bound", "squared_error": "log10_classical_bound"}
 
 
-def draw(analysis: Analysis, grid: Curves) -> Figure:
-    figure = Figure(figsize=(style.PAGE_INCHES, 3.2))
+def draw(analysis: Analysis) -> Figure:
+    orders = [analysis, *analysis.other_orders]
+    pictured = [found for found in orders if found.grid and found.grid.log10_task_losses]
+    heights = [2.9, *[task_losses.inches(analysis, len(pictured))] * bool(pictured)]
+    figure = Figure(figsize=(style.PAGE_INCHES, sum(heights)))
     names = listing([task.name for task in analysis.tasks], most=6)
-    title = f"{printable(analysis.file)}: {len(analysis.tasks):,} tasks ({names})"
-    figure.suptitle(textwrap.fill(title, 100), parse_math=False)
-
-    left, right = figure.subplots(1, 2)
-    level = math.log10(analysis.tolerance)
-    forgetting = grid.log10_forgetting, grid.relative_standard_error, grid.log10_upper_bound
-    _draw_curve(left, grid.horizons, *forgetting, level)
-    left.set(title=f"Forgetting ({analysis.method})", ylabel="$F(k)$")
-    bars = grid.squared_error_relative_standard_error
-    _draw_curve(
-        right, grid.horizons, grid.log10_squared_error, bars, grid.log10_classical_bound, level
+    title = (
+        f"{printable(analysis.file)}: {len(analysis.tasks):,} tasks ({names}); {analysis.update}"
     )
-    right.set(
-        title=f"Squared error on the visible span ({analysis.squared_error_method})",
-        ylabel=r"$\mathrm{E}\,\Vert w_k - w^*\Vert^2$",
-    )
+    top, *below = figure.subfigures(len(heights), height_ratios=heights, squeeze=False).flat
+    top.suptitle(textwrap.fill(title, 100), parse_math=False)
 
-    keys = []
-    if "exact" in (analysis.method, analysis.squared_error_method):
-        keys.append(style.key("exact", color=style.COLOURS[0], linewidth=1.2))
-    if analysis.trajectories:
-        keys.append(style.key("resampled ± 2 s.e.", **style.look(0)))
-    if peak := analysis.peak:
-        left.plot(peak.horizon, peak.log10_forgetting, **style.look(1))
-        keys.append(
-            style.key("peak" if peak.method == "exact" else "largest found", **style.look(1))
-        )
-    keys.append(style.key("bound (Theorem 4.2; classical Kaczmarz)", linestyle="--"))
-    keys.append(style.key("tolerance", linestyle=":"))
-    figure.legend(handles=keys, loc="outside lower center", ncols=len(keys))
+    guides: dict[str, Line2D] = {}
+    for axes, (quantity, (heading, label)) in zip(top.subplots(1, 3), _PANELS.items(), strict=True):
+        axes.set(title=heading, ylabel=label, xscale="log", xlabel="horizon $k$")
+        guides |= _draw_panel(axes, analysis, orders, quantity)
+    keys = [key for index, found in enumerate(orders) for key in _keys(index, found)]
+    legend = top.legend(handles=[*keys, *guides.values()], loc="outside lower center", ncols=4)
+    if set(analysis.orders) - {"random", "shuffled"}:
+        legend.set_title("Dots: single steps, and after two passes only the ends of passes.")
+        legend.get_title().set_fontsize(7)
+    if pictured:
+        task_losses.draw(below[0], analysis, pictured)
     return figure
 
 
-def _draw_curve(
-    axes: Axes,
-    horizons: list[int],
-    logs: list[float],
-    errors: list[float] | None,
-    bound: list[float],
-    level: float,
-) -> None:
-    axes.set(xscale="log", xlabel="horizon $k$", xlim=(0.9, 1.2 * max(horizons[-1], 10)))
-    values = np.where(np.isfinite(logs), logs, np.nan)
-    if np.isnan(values).all():
-        style.note(axes, "hidden by round-off" if np.isnan(logs).any() else "exactly 0")
+def _keys(index: int, found: Findings) -> list[Line2D]:
+    methods, name = {found.part(q, "method") for q in _PANELS}, shortened(found.order, 16)
+    keys = []
+    if "exact" in methods:
+        look = _ONE_PATH if found.order != "random" else {"linewidth": 1.2}
+        keys.append(style.key(f"{name}, exact", color=style.COLOURS[index], **look))
+    if "resampled" in methods:
+        keys.append(style.key(f"{name}, resampled ± 2 s.e.", **style.look(index)))
+    return keys
+
+
+def _draw_panel(
+    axes: Axes, analysis: Analysis, orders: list[Findings], quantity: str
+) -> dict[str, Line2D]:
+    """The range follows the curves. Gives the legend's entries for the lines that guide the eye."""
+    grids = [found.grid or found for found in orders]
+    logs = [np.array(getattr(grid, f"log10_{quantity}")) for grid in grids]
+    axes.set_xlim(0.9, 1.2 * max(10, *(grid.horizons[-1] for grid in grids)))
+    every = np.concatenate(logs)
+    if not np.isfinite(every).any():
+        computed = any(found.part(quantity, "method") != "none" for found in orders)
+        reason = "hidden by round-off" if np.isnan(every).any() else "exactly 0"
+        style.note(axes, reason if computed else "left out")
         axes.set_yticks([])
-        return
-    axes.plot(horizons, bound, color=style.GREY, linestyle="--")
+        return {}
+
+    level, name = math.log10(analysis.tolerance), "tolerance"
+    low, high = every[np.isfinite(every)].min(), every[np.isfinite(every)].max()
+    if floor := analysis.floor:
+        level = floor.log10_squared_error if quantity == "squared_error" else floor.log10_loss
+        name = "floor in random order"
+        # F starts from the misfit of one task, which may lie decades under the rest.
+        low = max(low, np.nanmin(np.r_[high, *(values[1:] for values in logs)]) - 0.2)
+    low = np.fmin(max(low, np.fmin(level, high) - _DECADES_UNDER_TOLERANCE), level)
+    high = np.fmax(high, level)
+    margin = 0.06 * (high - low) + 0.02
     axes.axhline(level, color=style.GREY, linestyle=":")
-    floor = max(np.nanmin(values), min(level, np.nanmax(values)) - _DECADES_UNDER_TOLERANCE)
-    floor = min(floor, level) - 0.3
-    if errors is None:
-        style.line(axes, horizons, values, color=style.COLOURS[0], linewidth=1.2)
-    else:
-        reach = 2 * np.array(errors)
-        low = np.fmax(values + log10(1 - reach), floor)
-        axes.vlines(horizons, low, values + log10(1 + reach), color=style.COLOURS[0])
-        axes.plot(horizons, values, linestyle="none", **style.look(0))
-    axes.set_ylim(floor, max(np.nanmax(values), level) + 0.5)
+    guides = {name: style.key(name, linestyle=":")}
+
+    for index, (grid, values) in enumerate(zip(grids, logs, strict=True)):
+        errors = getattr(grid, field_name(quantity, "relative_standard_error"))
+        values = np.where(np.isfinite(values), values, np.nan)
+        if errors is not None:
+            _draw_estimates(axes, index, grid.horizons, values, errors, low - margin)
+        elif orders[index].order == "random":
+            style.line(axes, grid.horizons, values, color=style.COLOURS[index], linewidth=1.2)
+        else:
+            _draw_path(axes, index, grid.horizons, values)
+        if quantity in _BOUNDS and np.isfinite(bound := getattr(grid, _BOUNDS[quantity])).any():
+            axes.plot(grid.horizons, bound, color=style.GREY, linestyle="--")
+            guides["bound"] = style.key("bound (Theorem 4.2; Kaczmarz)", linestyle="--")
+    if quantity == "forgetting" and len(orders) == 1 and (peak := analysis.peak):
+        axes.plot(peak.horizon, peak.log10_forgetting, **style.look(1))
+        name = "peak" if peak.method == "exact" else "largest found"
+        guides[name] = style.key(name, **style.look(1))
+    axes.set_ylim(low - margin, high + margin)
     decade_axis(axes)
+    return guides
+
+
+def _draw_path(axes: Axes, index: int, horizons: list[int], logs: Floats) -> None:
+    """Only consecutive steps are joined: between the others, one path goes up and down."""
+    gaps = np.flatnonzero(np.diff(horizons) > 1) + 1
+    x, y = np.insert(np.array(horizons, float), gaps, np.nan), np.insert(logs, gaps, np.nan)
+    axes.plot(x, y, color=style.COLOURS[index], **_ONE_PATH)
+
+
+def _draw_estimates(
+    axes: Axes, index: int, horizons: list[int], logs: Floats, errors: list[float], foot: float
+) -> None:
+    reach = 2 * np.array(errors)
+    low = np.fmax(logs + log10(1 - reach), foot)
+    axes.vlines(horizons, low, logs + log10(1 + reach), color=style.COLOURS[index])
+    axes.plot(horizons, logs, linestyle="none", zorder=3, **style.look(index))

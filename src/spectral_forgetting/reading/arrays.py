@@ -29,7 +29,7 @@ _LONGEST_HEADER = 16_384
 
 
 def read_npy(path: Path) -> Dataset:
-    return Dataset(real_array("the array", _read_array("the array", partial(path.open, "rb"))))
+    return Dataset(real_array("the array", _read_array("the array", lambda: path.open("rb"))))
 
 
 def read_npz(path: Path) -> Dataset:

@@ -19,7 +19,7 @@ from spectral_forgetting.curve import Floats
 from spectral_forgetting.reading.dataset import MAX_FILE_ENTRIES, Dataset, require_size
 from spectral_forgetting.text import shortened
 
-_OPENERS: dict[str, Callable[..., IO[str]]] = {".gz": gzip.open, ".bz2": bz2.open}  # type: ignore[dict-item]
+_OPENERS: dict[str, Callable[..., IO[str]]] = {".gz": gzip.open, ".bz2": bz2.open}
 _WHOLE_FIELDS = ("integer", "unsigned-integer")
 _FIELDS = ("real", "double", "float", "pattern", *_WHOLE_FIELDS)
 # What the entry across the diagonal is multiplied by.

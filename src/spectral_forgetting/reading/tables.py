@@ -64,7 +64,8 @@ def _read(path: Path, header: Header, roles: _Roles, decimal: str | None) -> Dat
     numbers = NumberReader([names[column] for column in numeric], decimal, header.separator)
     unnamed = [column for column, name in enumerate(names) if _is_unnamed(name)]
     first_named = next(column for column, name in enumerate(names) if not _is_unnamed(name))
-    values, labels, has_row_names = [], [], False
+    values: list[Floats] = []
+    labels, has_row_names = [], False
     for line, cells in _body(path, header, len(numeric)):
         for column in unnamed:
             if column < len(cells) and (cell := cells[column]):

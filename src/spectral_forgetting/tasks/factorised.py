@@ -170,8 +170,8 @@ class Tasks:
         both = triangle(triangle_of_stacks(stacks, size + outputs))
         rows, offsets = both[:size, :size], both[:, size:]
         best = np.linalg.lstsq(rows, offsets[:size])[0] if outputs else np.zeros((size, 0))
-        misfit = np.sum((both[:, :size] @ best - offsets) ** 2)
-        misfit += sum(weights[batch.numbers] @ batch.misfits for batch in self.batches)
+        misfit = float(np.sum((both[:, :size] @ best - offsets) ** 2))
+        misfit += sum(float(weights[batch.numbers] @ batch.misfits) for batch in self.batches)
         whole = Batch.plain(np.zeros(1, int), np.eye(size)[None], rows[None])
         return replace(whole, aims=best[None], misfits=np.array([misfit]))
 

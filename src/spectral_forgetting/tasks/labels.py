@@ -1,6 +1,6 @@
 """Labels: whether one w fits them all, and if none does, where each task pulls w."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -100,7 +100,7 @@ def moved(tasks: Tasks, origin: Floats, factor: float = 1.0) -> Tasks:
 
 
 def bystanders(
-    tasks: Tasks, arrays: Sequence[Floats], offsets: dict[int, Floats], variance: float
+    tasks: Tasks, arrays: Sequence[Floats], offsets: Mapping[int, Floats], variance: float
 ) -> list[Batch]:
     """Tasks that are never learned, with the loss ‖X·e − offset‖²/n for the error on the span.
 

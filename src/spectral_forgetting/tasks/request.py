@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 # What one call of NumPy on small arrays is worth, in floating-point operations.
 CALL = 5e4
+# Tasks that see this share of the span are applied as whole matrices.
+DENSE_STEP_SHARE = 0.6
 # "random", "shuffled", "greedy", or the task numbers of one pass that repeats.
 Order = str | tuple[int, ...]
 
@@ -34,9 +36,10 @@ class Request:
     @property
     def application(self) -> float:
         """The floating-point operations that one application of S is worth."""
-        products = (
-            (self.ranks - self.full_ranks) * self.span * (4 * self.span + 5 * self.top_rank + 150)
-        )
+        ranks = self.ranks - self.full_ranks
+        products = ranks * self.span * (4 * self.span + 5 * self.top_rank + 150)
+        if ranks >= DENSE_STEP_SHARE * self.tasks * self.span:
+            products = min(products, 5 * self.tasks * self.span**3)
         return products + (100 + 50 * self.batches) * self.span**2 + 20 * CALL * self.batches
 
     @property

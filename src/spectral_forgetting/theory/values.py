@@ -64,9 +64,13 @@ class Values:
         """From other values, at the scale of these."""
         return np.abs(other.at_scale(self.log10_scale).scaled - self.scaled)
 
+    def replaced_where(self, chosen: ArrayLike, other: Self) -> Self:
+        scaled = np.where(chosen, other.scaled, self.scaled)
+        error = np.where(chosen, other.error, self.error)
+        return self.of(scaled, error, np.where(chosen, other.log10_scale, self.log10_scale))
+
     def zero_where(self, known: ArrayLike) -> Self:
-        scaled, error = np.where(known, 0, self.scaled), np.where(known, 0, self.error)
-        return self.of(scaled, error, self.log10_scale)
+        return self.replaced_where(known, self.of(0, 0, self.log10_scale))
 
     def resolved(self, horizons: Ints) -> NDArray[np.bool_]:
         return self.error <= np.maximum(ACCURACY, _DRIFT * horizons) * self.scaled

@@ -93,7 +93,7 @@ class Expansion(Solver):
         return Remainder(self.problem)
 
     def betas(self, progress: Progress) -> tuple[list[tuple[Floats, Floats]], list[Complexes]]:
-        """For each set: the levels r as logarithms with β_rs, and the transform of F's remainder."""
+        """For each set: the levels r as logarithms with β_rs, and F's remainder, transformed."""
         forward, driven = self.forward(progress), self.driven(progress)
         excited = [modes.coefficients(self._start) for modes in forward]
         bases = [forward[0].basis, *(modes.basis for modes, _ in driven[:1])]
@@ -122,7 +122,8 @@ class Expansion(Solver):
 
         def each() -> Iterator[tuple[Floats, Floats]]:
             for weights, matrix in pairs:
-                kept, coupling = self.problem.operator.kept(tasks, weights, matrix), np.zeros(0)
+                kept = self.problem.operator.kept(tasks, weights, matrix)
+                coupling: Floats = np.zeros(0)
                 if self.problem.tasks.disagree:
                     coupling = self._remainder.coupling(tasks, weights, matrix, kept)
                 yield self.coordinates.pack(kept), coupling
@@ -150,11 +151,12 @@ class Expansion(Solver):
             partial(curve, PairSum(logs, modes.logs, beta * np.exp(skipped * logs)[:, None]))
             for (logs, beta), modes in zip(levels, self.forward(progress), strict=True)
         ]
-        parts = [self._with_errors(curves, problem.mean_loss_norm, lag=1)]
-        if transforms:
-            parts.append(self._judged([partial(remainder, each) for each in transforms]))
-            parts.append(lambda _: problem.floor)
-        return summed(parts)
+        fading = self._with_errors(curves, problem.mean_loss_norm, lag=1)
+        if not transforms:
+            return fading
+        rest = self._judged([partial(remainder, each) for each in transforms])
+        total = summed([fading, rest, lambda _: problem.floor])
+        return lambda ks: total(ks).replaced_where(ks == 1, problem.first_forgetting)
 
     def losses(self, batches: list[Batch], progress: Progress) -> Trace:
         problem, forward, driven = self.problem, self.forward(progress), self.driven(progress)
@@ -170,7 +172,8 @@ class Expansion(Solver):
             partial(level_sum, modes.logs, modes.mixed(losses).T * modes.coefficients(self._start))
             for modes in forward
         ]
-        parts = [self._with_errors(curves, norms, lag=0), partial(problem.mean_terms, batches)]
+        parts = [self._with_errors(curves, norms, lag=0)]
+        parts.append(partial(problem.mean_terms, batches))
         if driven:
             losses, settled = seen(driven[0][0].basis), problem.noise.settled(batches)
             curves = [partial(seen_by, modes.mixed(losses), each) for modes, each in driven]

@@ -14,6 +14,7 @@ import numpy as np
 from spectral_forgetting.curve import Floats
 from spectral_forgetting.tasks.factorised import Batch, Tasks, flat, svd_of_stacks, times
 from spectral_forgetting.tasks.ranks import TINY
+from spectral_forgetting.tasks.request import DENSE_STEP_SHARE
 
 _COMMUTE_TOLERANCE = 1e-13
 # Unshifted, each step of conjugate gradients cuts the error to a fifth. Near −gap it takes more.
@@ -53,12 +54,38 @@ class Operator:
         batches = [replace(b, bases=b.bases.astype(np.float32)) for b in self.tasks.batches]
         return replace(self, tasks=replace(self.tasks, batches=batches))
 
+    @cached_property
+    def _partial(self) -> list[Batch]:
+        return [batch for batch in self.tasks.batches if not self.tasks.solves(batch)]
+
+    @cached_property
+    def _steps(self) -> tuple[Floats, Floats, Floats] | None:
+        """[G₁ G₂ …], the same times pⱼ/2 with its columns interleaved, and Σ pⱼGⱼ.
+
+        Where tasks see most of the span, two large products with these beat many through bases.
+        """
+        size, ranks = self.tasks.size, [b.rank for b in self._partial for _ in b.numbers]
+        if not ranks or np.mean(ranks) < max(DENSE_STEP_SHARE * size, 8):
+            return None
+        precision = self._partial[0].bases.dtype
+        steps = np.concatenate([b.bases.mT @ (b.gains[..., None] * b.bases) for b in self._partial])
+        weights = np.concatenate([self.probabilities[b.numbers] for b in self._partial])
+        weighted = steps.transpose(1, 2, 0) * weights
+        return (
+            np.hstack(list(steps), dtype=precision),
+            (weighted.reshape(size, -1) / 2).astype(precision),
+            weighted.sum(axis=2).astype(precision),
+        )
+
     def removed(self, vector: Floats) -> Floats:
         """T(A) = A − S(A), for a packed A."""
         matrix = self.coordinates.unpack(vector)
         solving = [batch for batch in self.tasks.batches if self.tasks.solves(batch)]
-        others = [batch for batch in self.tasks.batches if not self.tasks.solves(batch)]
-        half = _half_removed(others, self.probabilities, matrix)
+        if self._steps is None:
+            half = _half_removed(self._partial, self.probabilities, matrix)
+        else:
+            side_by_side, weighted, mean = self._steps
+            half = mean @ matrix - weighted @ (matrix @ side_by_side).reshape(-1, len(matrix))
         if solving:
             half += sum(float(self.probabilities[b.numbers].sum()) for b in solving) / 2 * matrix
         return self.coordinates.pack_with_transpose(half)

@@ -67,7 +67,8 @@ class _Search:
         self.numbers = np.concatenate([batch.numbers for batch in tasks.batches])
         self._slopes: list[Floats] = []
         self._mode: Floats | None = None
-        self.gap, self.shares = 0.0, np.zeros(0)
+        self.gap = 0.0
+        self.shares: Floats = np.zeros(0)
 
     def for_every_task(self, shares: Floats) -> Floats:
         probabilities = np.zeros(self._count)

@@ -30,7 +30,8 @@ class Periodic(Walker):
     @cached_property
     def _pass(self) -> tuple[Floats, Floats, float]:
         """One pass takes e to matrix·e + push. Last comes log₁₀ of the matrix's squared unit."""
-        matrix, log10_size = np.eye(self.problem.tasks.size), 0.0
+        matrix: Floats = np.eye(self.problem.tasks.size)
+        log10_size = 0.0
         push = np.zeros_like(self.problem.start.columns)
         for number in self.order:
             matrix, shrunk = self.rescaled(self.tasks[number].learn(matrix))
@@ -39,6 +40,7 @@ class Periodic(Walker):
                 push = self.tasks[number].learn(push, 1.0)
         return matrix, push, log10_size
 
+    @cached_property
     def log_rate(self) -> float:
         """The natural logarithm of the squared spectral radius of a pass, per task."""
         matrix, _, log10_size = self._pass

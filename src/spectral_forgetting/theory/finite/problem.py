@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from spectral_forgetting.curve import Floats, Ints, Progress, log10, no_progress
-from spectral_forgetting.tasks.factorised import Batch, Tasks
+from spectral_forgetting.tasks.factorised import Batch, Tasks, times
 from spectral_forgetting.tasks.ranks import EPS
 from spectral_forgetting.tasks.request import Order
 from spectral_forgetting.tasks.start import Start
@@ -25,6 +25,7 @@ class Problem:
     distance: Batch  # a task whose loss is the squared error
     bystanders: list[Batch] = field(default_factory=list)  # the tasks of probability 0
     order: Order = "random"
+    phase: float = 0.0  # moves an iterative solver's shifts, so that a copy errs in its own way
     _top: TopMode | None = None
 
     @property
@@ -57,6 +58,18 @@ class Problem:
     def floor(self) -> Values:
         """The limit of F and of the mean loss."""
         return self.limits([self.mean_loss])[0]
+
+    @cached_property
+    def first_forgetting(self) -> Values:
+        """F(1) for labels that disagree. It can lie far under the floor, so it is found apart."""
+        before = after = 0.0
+        for batch in self.tasks.batches:
+            seen = times(batch.bases, self.start.errors) - batch.aims
+            left = (1 - batch.gains[..., None]) * seen
+            weights = self.operator.probabilities[batch.numbers]
+            before += weights @ (np.sum((batch.factors @ seen) ** 2, axis=(1, 2)) + batch.constants)
+            after += weights @ (np.sum((batch.factors @ left) ** 2, axis=(1, 2)) + batch.misfits)
+        return Values.of(after, 100 * EPS * math.sqrt(before * after) + EPS**2 * before)
 
     def mean_terms(self, batches: list[Batch], horizons: Ints) -> Values:
         return mean_terms(batches, self.operator.visibility, self.start.errors, horizons)
@@ -142,4 +155,4 @@ class Problem:
         tasks = replace(self.tasks, batches=batches)
         operator = replace(self.operator, tasks=tasks, slip=1 + (-1) ** seed * EPS)
         start = replace(self.start, errors=shaken(self.start.errors))
-        return replace(self, operator=operator, start=start)
+        return replace(self, operator=operator, start=start, phase=(seed + 1) / 7)

@@ -27,6 +27,7 @@ class Space:
     ) -> None:
         """Shifts come near −pole, which is −gap unless it is given."""
         self._operator, self._top, self._tick = problem.operator, problem.top_mode(), tick
+        self._phase = problem.phase
         self._pole = self._top.gap if pole is None else pole
         self._nearest = max(_NEAR * self._pole, _NEAREST)
         # Memory is only taken as the rows are written.
@@ -50,7 +51,7 @@ class Space:
         """Refine the solutions of (T + σ)X = source(σ), pausing after each round."""
         for number in range(_MAX_ROUNDS):
             # The golden ratio puts each round's shifts in one of the widest spaces left.
-            self._refine(source, number * (math.sqrt(5) - 1) / 2 % 1)
+            self._refine(source, (self._phase + number * (math.sqrt(5) - 1) / 2) % 1)
             yield
             if self._size >= _MAX_SIZE:
                 return

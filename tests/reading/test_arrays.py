@@ -60,7 +60,7 @@ class Planted:
     ("arrays", "message"),
     [
         ({"X": X, "task": np.array([Planted()] * 4)}, "pickled"),
-        ({"A": X}, "needs one array X"),
+        ({"P": X, "Q": X}, "needs one array X"),
         ({"X": X, "y": [1, 2]}, "one value for each of 4 rows"),
         ({"X": X * np.nan}, "X holds nan at [0, 0]"),
         ({"X": X * 1j}, "complex"),

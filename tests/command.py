@@ -30,9 +30,3 @@ class Command:
         assert printed.out == ""
         assert "\n" not in message
         return message
-
-
-@pytest.fixture
-def analyze(monkeypatch, capsys, tmp_path):
-    monkeypatch.chdir(tmp_path)
-    return Command(monkeypatch, capsys)

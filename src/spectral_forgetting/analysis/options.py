@@ -1,0 +1,50 @@
+"""What an analysis is asked for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, Self
+
+from numpy.typing import ArrayLike
+
+from spectral_forgetting.curve import Ints, checked_horizons
+from spectral_forgetting.laws import inputs
+from spectral_forgetting.laws.simulate import MAX_TRAJECTORIES
+
+MAX_ORDERS = 8
+
+
+@dataclass(frozen=True)
+class Options:
+    horizons: Ints | None
+    tolerance: float
+    minutes: float | None
+    trajectories: int
+    seed: int
+    orders: Sequence[Any]
+
+    @classmethod
+    def checked(
+        cls,
+        horizons: ArrayLike | None = None,
+        tolerance: float = 1e-3,
+        minutes: float | None = None,
+        trajectories: int = 4000,
+        seed: int = 0,
+        order: Any = "random",
+    ) -> Self:
+        """`order` is one order, or a list of them. The law checks each."""
+        is_several = isinstance(order, list | tuple) and not all(
+            isinstance(entry, Integral) for entry in order
+        )
+        orders = list(order) if is_several else [order]
+        if len(orders) > MAX_ORDERS:
+            raise ValueError(f"`order` is given {len(orders)} times; compare at most {MAX_ORDERS}")
+        return cls(
+            None if horizons is None else checked_horizons(horizons),
+            inputs.number_between("`tolerance`", tolerance, 1e-300, 1e300),
+            None if minutes is None else inputs.number_between("`minutes`", minutes, 1e-6, 1e6),
+            inputs.whole_number("`trajectories`", trajectories, 8, MAX_TRAJECTORIES),
+            inputs.checked_seed(seed)[0],
+            orders,
+        )

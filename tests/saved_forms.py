@@ -1,0 +1,57 @@
+"""A matrix in every form that is read, written by the libraries that people use."""
+
+import bz2
+import gzip
+import io
+
+import numpy as np
+from scipy.io import mmwrite, savemat
+from scipy.sparse import coo_array, csc_array, csr_array, save_npz
+
+
+def _bytes(save):
+    def form(matrix):
+        buffer = io.BytesIO()
+        save(buffer, matrix)
+        return buffer.getvalue()
+
+    return form
+
+
+def _table(separator, header=None, row_name=None, end="\n", mark="."):
+    def form(matrix):
+        lines = [] if header is None else [[*header, *(f"x{n}" for n in range(matrix.shape[1]))]]
+        for number, row in enumerate(matrix.tolist(), 1):
+            names = [] if row_name is None else [row_name.format(number)]
+            lines.append([*names, *(f"{value:.17e}".replace(".", mark) for value in row)])
+        return "".join(separator.join(line) + end for line in lines).encode()
+
+    return form
+
+
+_sparse_market = _bytes(lambda file, x: mmwrite(file, coo_array(x)))
+FORMS = {
+    "plain.npy": _bytes(np.save),
+    "plain.npz": _bytes(lambda file, x: np.savez(file, X=x)),
+    "packed.NPZ": _bytes(lambda file, x: np.savez_compressed(file, A=x)),
+    "csr.npz": _bytes(lambda file, x: save_npz(file, csr_array(x))),
+    "coo.npz": _bytes(lambda file, x: save_npz(file, coo_array(x), compressed=False)),
+    "dense.mtx": _bytes(mmwrite),
+    "sparse.MTX": _sparse_market,
+    "windows.mtx": lambda x: _sparse_market(x).replace(b"\n", b"\r\n"),
+    "old_mac.mtx": lambda x: _sparse_market(x).replace(b"\n", b"\r"),
+    "sparse.mtx.gz": lambda x: gzip.compress(_sparse_market(x), mtime=0),
+    "sparse.mtx.BZ2": lambda x: bz2.compress(_sparse_market(x)),
+    "savetxt.txt": _bytes(np.savetxt),
+    "no_header.csv": _table(","),
+    "header.tsv": _table("\t", []),
+    "german.csv": _table(";", [], end="\r\n", mark=","),
+    "pandas.csv": _table(",", [""], "{}"),
+    "write_csv.csv": _table(",", ['""'], '"{}"'),
+    "write_table.txt": _table(" ", [], '"{}"'),
+}
+# Each of these is read in a process of its own, so they are tried less often.
+MATLAB_FORMS = {
+    "dense.mat": _bytes(lambda file, x: savemat(file, {"A": x})),
+    "sparse.mat": _bytes(lambda file, x: savemat(file, {"X": csc_array(x)}, do_compression=True)),
+}
