@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from statistics import median_high
 
@@ -51,15 +51,15 @@ def rows(path: Path, separator: str) -> Iterator[Row]:
         with path.open(encoding="utf-8-sig", newline="") as file:
             spaced = (text.replace("\t", " ").strip() + "\n" for text in file)
             lines = spaced if separator == " " else file
-            reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-            for row in reader:
-                if reader.line_num > line:
+            for text in lines:
+                row, length = _split(text, lines, separator)
+                if length > 1:
                     _require_no_swallowed_row(row, line, separator)
                 if separator == " " and row[1:] and row[0] == "#":
                     row = [f"# {row[1]}", *row[2:]]
-                if any(cells := list(map(str.strip, row))):
-                    yield line, cells
-                line = reader.line_num + 1
+                if any(row):
+                    yield line, row
+                line += length
     except UnicodeDecodeError:
         raise ValueError(NOT_UTF8) from None
     except csv.Error as error:
@@ -90,6 +90,17 @@ def find_header(path: Path, layout: Layout, separators: str = _SEPARATORS) -> He
     if header.given and _leaves_out_row_names(path, header, tops[header.separator]):
         header.names.insert(0, "")
     return header
+
+
+def _split(text: str, later: Iterator[str], separator: str) -> tuple[list[str], int]:
+    """The cells of the row that starts with this line, and how many lines it takes."""
+    if '"' in text or separator == " ":
+        reader = csv.reader(chain([text], later), delimiter=separator, skipinitialspace=True)
+        return list(map(str.strip, next(reader))), reader.line_num
+    # Most lines have no quotes or spaces, and this is four times as fast.
+    text = text.rstrip("\r\n")
+    cells, is_bare = text.split(separator), text.isascii() and not any(s in text for s in " \t")
+    return cells if is_bare else list(map(str.strip, cells)), 1
 
 
 def _require_no_swallowed_row(row: list[str], line: int, separator: str) -> None:

@@ -10,12 +10,12 @@ from spectral_forgetting.text import shortened
 
 # Written out in full, a float64 has fewer digits than this.
 _LONGEST_NUMBER = 1100
-_NUMBER = re.compile(r"[+−-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+−-]?\d+)?")
+_NUMBER = re.compile(r"[+−-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+−-]?\d+)?", re.ASCII)
 _COMPLEX = re.compile(r"\(?[\d.eE+-]*\d[ij]\)?")
 _BOOLEANS = {"true": "1", "false": "0"}
 _MISSING = {"", "-", "?", "na", "n/a", "#n/a", "nan", "none", "null"}
 # These two look at a row's cells, one to a line. Python alone would also take 1_000 and nan.
-_ONLY_NUMERALS = re.compile(r"[0-9eE+.,\n\d-]*")
+_NO_NUMERALS = str.maketrans("", "", "0123456789eE+-.,\n")
 _CANNOT_BE_THOUSANDS = re.compile(r"^(?![+-]?[1-9]\d{0,2}[.,]\d{3}$).*[.,]", re.MULTILINE)
 
 
@@ -34,14 +34,15 @@ class NumberReader:
 
     def read(self, cells: Sequence[str], line: int) -> Floats:
         text = "\n".join(cells)
-        if not _ONLY_NUMERALS.fullmatch(text):
+        if text.translate(_NO_NUMERALS):
             words = [cell.lower() for cell in cells]
             self._booleans = self._booleans or not _BOOLEANS.keys().isdisjoint(words)
             text = "\n".join(_BOOLEANS.get(word, word) for word in words).replace("−", "-")
-            if not _ONLY_NUMERALS.fullmatch(text):
+            if text.translate(_NO_NUMERALS):
                 raise self._fault(cells, line)
         try:
-            values = np.array(text.replace(",", ".").split("\n"), dtype=float)
+            row = text.replace(",", ".").replace("\n", ",") or ","
+            values = np.loadtxt([row], delimiter=",", ndmin=1)
         except ValueError:
             raise self._fault(cells, line) from None
         too_long = max(map(len, cells)) > _LONGEST_NUMBER

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -65,6 +66,8 @@ def _read(path: Path, header: Header, roles: _Roles, decimal: str | None) -> Dat
     unnamed = [column for column, name in enumerate(names) if _is_unnamed(name)]
     first_named = next(column for column, name in enumerate(names) if not _is_unnamed(name))
     values: list[Floats] = []
+    # The last entry makes the pick a tuple, even for one column.
+    pick = itemgetter(*numeric, 0)
     labels, has_row_names = [], False
     for line, cells in _body(path, header, len(numeric)):
         for column in unnamed:
@@ -83,7 +86,7 @@ def _read(path: Path, header: Header, roles: _Roles, decimal: str | None) -> Dat
                 )
             labels.append(cells[roles.task])
         require_size(len(values) + 1, len(roles.features))
-        values.append(numbers.read([cells[column] for column in numeric], line))
+        values.append(numbers.read(pick(cells)[:-1], line))
     if not values:
         raise ValueError(f"there are no rows under the header on line {header.line}")
 
