@@ -23,13 +23,13 @@ report: figures
 lint: $(READY)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/snakefmt --check Snakefile workflow examples
+	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/lint-imports --no-cache
 
 format: $(READY)
 	$(BIN)/ruff check --select I --fix
 	$(BIN)/ruff format
-	$(BIN)/snakefmt Snakefile workflow examples
+	$(BIN)/snakefmt Snakefile workflow
 
 types: $(READY)
 	$(BIN)/python -m mypy

@@ -1,41 +1,33 @@
-# Reproduces Figure 1 of Xu and Ma (2026). The settings are in config/config.yaml.
+# Reproduces Figure 1 of Xu and Ma (2026), and runs your own sweeps. See config/config.yaml.
 
-import sys
 from pathlib import Path
 
-from spectral_forgetting.reproduction.config_files import load_config
-from spectral_forgetting.reproduction.plan import Plan
+# A job on a cluster reads this file again. It needs only its ticket, and never the config.
+plan = None
+if workflow.is_main_process:
+    from spectral_forgetting.reproduction.around_a_run import plan_or_exit
 
-HOME = Path(workflow.basedir)
-SCRIPTS = HOME / "scripts"
-
-# A run in another folder, as `forgetting reproduce` starts it, has its own config.yaml.
-base = Path("config.yaml")
-if Path.cwd().samefile(HOME) or not base.exists():
-    base = HOME / "config" / "config.yaml"
-try:
     given = workflow.config_settings
-    settings = load_config([base, *given.configfiles], given.config)
-    plan = Plan(settings, SCRIPTS)
-except (OSError, ValueError) as error:
-    sys.exit(f"Config error: {error}")
-
-RESULTS, FIGURES, LOGS = (Path(settings.output, part) for part in ("results", "figures", "logs"))
+    plan = plan_or_exit(
+        Path(workflow.basedir), Path(workflow.rundir), given.configfiles, given.config
+    )
+    given.configfiles, given.config_args = [], []
 
 
-include: "workflow/rules/common.smk"
-include: "workflow/rules/simulation.smk"
-include: "workflow/rules/theory.smk"
-include: "workflow/rules/summaries.smk"
-include: "workflow/rules/claims.smk"
-include: "workflow/rules/figures.smk"
-include: "workflow/rules/report.smk"
+include: "workflow/rules/cached.smk"
 
 
-rule all:
-    default_target: True
-    input:
-        [FIGURES / f"{name}.{kind}" for name in FIGURE_INPUTS for kind in ("pdf", "png")],
-        [RESULTS / f"{name}.{kind}" for name in plan.sweeps for kind in ("json", "csv")],
-        [RESULTS / f"{name}.json" for name in plan.jobs],
-        rules.claims.output,
+if plan:
+
+    include: "workflow/rules/summaries.smk"
+    include: "workflow/rules/figures.smk"
+    include: "workflow/rules/report.smk"
+    include: "workflow/rules/events.smk"
+
+    rule all:
+        default_target: True
+        input:
+            [FIGURES / f"{name}.{kind}" for name in plan.figures for kind in ("pdf", "png")],
+            [RESULTS / f"{name}.csv" for name in plan.sweeps],
+            [RESULTS / f"{name}.json" for name in plan.summaries],
+            rules.claims.output,

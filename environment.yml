@@ -5,7 +5,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python>=3.11
+  - python=3.13  # the newest that CI tries; later ones lack wheels for some pins
   - pip
   - pip:
       - --requirement requirements.txt

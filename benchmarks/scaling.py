@@ -1,19 +1,17 @@
 """The workflow's own jobs at ten times the trajectories, the horizons and the dimension."""
 
 import contextlib
-import io
-import json
-import runpy
 import shutil
 import statistics
-import sys
+from dataclasses import replace
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from measure import Row, isolated, seconds
 
+from spectral_forgetting.reproduction import runner
 from spectral_forgetting.reproduction.config import Config
 from spectral_forgetting.reproduction.config_files import checked_config
-from spectral_forgetting.reproduction.launch import WORKFLOW
 from spectral_forgetting.reproduction.plan import Plan
 
 PAPER = Config()
@@ -40,50 +38,50 @@ ROUNDS = {"reduced": 9, "resampled": 3, "literal": 3}
 
 
 def _plan(config):
-    return Plan(checked_config(config), WORKFLOW / "scripts")
+    return Plan(checked_config(config))
 
 
-def _run(script, *arguments):
-    sys.argv = ["", *map(str, arguments)]
-    with contextlib.redirect_stdout(io.StringIO()):
-        runpy.run_path(str(script))
+def _jobs(plan, name, role):
+    """A job for each part of the sweep's last point."""
+    sweep = plan.sweeps[name]
+    point = sweep.points[-1]
+    shares = point.theory[-1:] if role == "theory" else point.simulations[role]["shares"]
+    jobs = [(sweep.jobs[path], number) for path, number in shares]
+    return [replace(job, settings={"runs": [job.settings["runs"][n]]}) for job, n in jobs]
 
 
 def _time_jobs(jobs, paths=None):
     """Seconds for these jobs, or scaled up from a sample of that many paths."""
     with TemporaryDirectory() as folder:
-        file = f"{folder}/part.npz"
+        outputs = [Path(folder, "part.npz")]
         if paths is None:
-            return sum(seconds(_run, job.script, json.dumps(job.settings), file) for job in jobs)
-        sample = json.dumps(jobs[0].settings | {"sizes": [paths]})
-        total = sum(sum(job.settings["sizes"]) for job in jobs)
-        return seconds(_run, jobs[0].script, sample, file) * total / paths
+            return sum(seconds(runner.run, job, outputs) for job in jobs)
+        runs = [run for job in jobs for run in job.settings["runs"]]
+        sample = replace(jobs[0], settings={"runs": [runs[0] | {"sizes": [paths]}]})
+        return seconds(runner.run, sample, outputs) * sum(sum(r["sizes"]) for r in runs) / paths
 
 
 def _time_summary(config):
     """The richness summary, from copies of one job of each kind."""
     plan, made = _plan(config), {}
     with TemporaryDirectory() as folder, contextlib.chdir(folder):
-        for job in plan.jobs["richness"]:
+        for job in plan.sweeps["richness"].jobs.values():
             if job.rule in made:
                 shutil.copy(made[job.rule], job.path)
             else:
-                _run(job.script, json.dumps(job.settings), job.path)
+                runner.run(job, [job.path])
                 made[job.rule] = job.path
-        settings = json.dumps(plan.settings("richness"))
-        return seconds(_run, WORKFLOW / "scripts/summarise.py", settings, "richness", "a", "b")
+        return seconds(runner.run, plan.summaries["richness"], [Path("a"), Path("b")])
 
 
 def _workload(config, method):
     """The last point of each sweep; for the literal simulator, a sample of the spike's."""
-    plan = _plan(config | {"simulator": "literal"} if method == "literal" else config)
-    spike, richness = (sweep.points[-1] for sweep in plan.sweeps.values())
-    if method == "reduced":
-        return spike.parts + richness.parts, None
-    if method == "resampled":
-        return spike.resampled_parts + richness.resampled_parts, None
+    if method != "literal":
+        plan, role = _plan(config), "plain" if method == "reduced" else "resampled"
+        return _jobs(plan, "spike", role) + _jobs(plan, "richness", role), None
+    plan = _plan(config | {"simulator": "literal"})
     wide = plan.config.dimension > PAPER.dimension
-    return spike.parts, 1 if wide else plan.config.spike.trajectories // 50
+    return _jobs(plan, "spike", "plain"), 1 if wide else plan.config.spike.trajectories // 50
 
 
 def _slowdown(config, method):
@@ -100,7 +98,7 @@ def _slowdown(config, method):
 
 def rows():
     for name, (config, work, literal_work) in CHANGES.items():
-        peaks = [isolated(_time_jobs, _plan(config).sweeps["richness"].sampled_rates[-1:])[1]]
+        peaks = [isolated(_time_jobs, _jobs(_plan(config), "richness", "theory"))[1]]
         for method in ROUNDS:
             ratio, megabytes = isolated(_slowdown, config, method)
             peaks.append(megabytes)
@@ -108,8 +106,8 @@ def rows():
             yield Row(f"{name}: {method} time", ratio, "×", at_most=allowed)
         yield Row(f"{name}: largest job", max(peaks), "MB", at_most=1000)
 
-    point = _plan(MANY).sweeps["richness"].points[-1]
-    peaks = [isolated(_time_jobs, jobs[:1])[1] for jobs in (point.parts, point.resampled_parts)]
+    parts = [_jobs(_plan(MANY), "richness", role)[:1] for role in ("plain", "resampled")]
+    peaks = [isolated(_time_jobs, jobs)[1] for jobs in parts]
     yield Row("100,000 trajectories: largest simulation job", max(peaks), "MB", at_most=1000)
     _, megabytes = isolated(_time_summary, MANY)
     yield Row("100,000 trajectories: the summary's job", megabytes, "MB", at_most=1000)

@@ -4,6 +4,7 @@ dimension: 192                # d
 rank: 48                      # r, below d
 simulator: reduced            # or literal: Algorithm 1 with full matrices
 output: .                     # where results/ and figures/ go; all variants share one cache
+seed: 0                       # changes every random stream at once
 
 spike:                        # panels (a) and (b)
   alphas: [0.2, 0.4, 0.6, 0.8]            # how often a task is blind to the target
@@ -24,3 +25,9 @@ richness:                     # panel (c)
 resampled:                    # the estimator_accuracy figure, which is not in the paper
   trajectories: 4000          # for each α and each L below; 0 skips the figure
   reservoirs: {points: 3}     # spread evenly over the sweep's values of L; or a list of them
+
+sweeps:                       # your own, each with its summary and figure; see docs/sweeps.md
+# ranks:
+#   law: spike                # or richness, FILE.py:FUNCTION, or a file of tasks
+#   with: {alpha: 0.6}
+#   vary: {rank: [12, 24, 48]}

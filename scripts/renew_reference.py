@@ -12,14 +12,18 @@ from spectral_forgetting.reproduction.launch import WORKFLOW, snakemake_command
 if subprocess.run(snakemake_command(WORKFLOW, [])).returncode:
     sys.exit("The workflow failed, so the reference is unchanged.")
 
-config = load_config([WORKFLOW / "config" / "config.yaml"], {})
-accuracy = ["results/accuracy.json", "figures/estimator_accuracy.png"]
-kept = ["results/spike.json", "results/richness.json", "results/claims.json", "results/claims.md"]
-for name in [*kept, "figures/figure1.png", *accuracy]:
-    stored = WORKFLOW / Path(name).parent / "reference" / Path(name).name
-    if name in accuracy and not config.resampled.trajectories:
-        stored.unlink(missing_ok=True)
-        continue
+config = load_config([WORKFLOW / "config" / "config.yaml"])
+kept = [f"results/{name}.json" for name in config.all_sweeps()]
+kept += ["results/claims.json", "results/claims.md", "figures/figure1.png"]
+if config.resampled.trajectories:
+    kept += ["results/accuracy.json", "figures/estimator_accuracy.png"]
+
+renewed = [WORKFLOW / Path(name).parent / "reference" / Path(name).name for name in kept]
+for name, stored in zip(kept, renewed, strict=True):
     with replacing(stored) as draft:
         shutil.copyfile(WORKFLOW / config.output / name, draft)
     print("Renewed", stored.relative_to(WORKFLOW))
+# What the config no longer makes would be taken for a reference.
+summaries = (WORKFLOW / "results" / "reference").glob("*.json")
+for stored in {*summaries, WORKFLOW / "figures/reference/estimator_accuracy.png"} - set(renewed):
+    stored.unlink(missing_ok=True)

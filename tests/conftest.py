@@ -14,9 +14,13 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture
-def analyze(monkeypatch, capsys, tmp_path):
-    monkeypatch.chdir(tmp_path)
+def analyze(monkeypatch, capsys, empty_folder):
     return Command(monkeypatch, capsys)
+
+
+@pytest.fixture
+def empty_folder(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
 
 
 @pytest.fixture
@@ -28,7 +32,7 @@ def fresh(tmp_path):
 def finished(tmp_path_factory):
     """A bare `snakemake` on the small config, in a folder with a space. Only for reading."""
     checkout = Checkout.fresh(tmp_path_factory.mktemp("run") / "my clone")
-    checkout.snakemake()
+    checkout.first_output = checkout.python("-m", "snakemake")
     return checkout
 
 

@@ -2,4 +2,4 @@
 cores: all
 rerun-incomplete: true
 scheduler: greedy  # the default solver takes longer than many of the jobs
-show-failed-logs: true
+quiet: [rules, host, reason]  # the workflow says itself what failed, and where the figures are

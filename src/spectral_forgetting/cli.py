@@ -50,17 +50,27 @@ def _options(
     """How fast do linear tasks forget? Exact answers, and the figures of Xu and Ma (2026)."""
 
 
-@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+# All that follows DIR is Snakemake's, `--` included.
+@app.command(context_settings={"allow_extra_args": True, "allow_interspersed_args": False})
 def reproduce(
     context: typer.Context,
     folder: Annotated[Path, Argument(metavar="DIR", help="Where config.yaml and the outputs go.")],
 ) -> None:
-    """Run the paper's workflow in DIR. Further arguments go to Snakemake."""
-    from spectral_forgetting.files import write_text
+    """Run the workflow in DIR. Further arguments go to Snakemake."""
+    from spectral_forgetting.files import require_writable, write_text
+    from spectral_forgetting.reproduction.command_line import CommandLine
+    from spectral_forgetting.reproduction.config_files import read_layer
     from spectral_forgetting.reproduction.launch import WORKFLOW, snakemake_command
 
-    if str(folder).startswith("-") or folder.is_file():
+    if {"--help", "-h"} & set(context.args):
+        print(context.get_help())
+        return
+    if folder.is_file():
         raise ValueError(f"{folder} is not a folder; use: forgetting reproduce DIR [arguments]")
+    require_writable(folder)
+    # Snakemake would read the overlays first, with no guards and a traceback.
+    for overlay in CommandLine.read(context.args, Path()).overlays:
+        read_layer(overlay)
     default, config = WORKFLOW / "config" / "config.yaml", folder / "config.yaml"
     if folder.resolve() == WORKFLOW.resolve():
         config = default
@@ -167,7 +177,7 @@ def analyze(
 
 def _horizons(text: str) -> "Ints":
     from spectral_forgetting.curve import checked_horizons
-    from spectral_forgetting.reproduction.config import whole_number
+    from spectral_forgetting.reproduction.fields import whole_number
 
     try:
         return checked_horizons([*map(whole_number, text.replace(",", " ").split())])

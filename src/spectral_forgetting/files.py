@@ -1,5 +1,6 @@
 """Writing an output whole or not at all."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,3 +20,11 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8")
+
+
+def require_writable(folder: Path) -> None:
+    """The folder, or the nearest one above it that exists."""
+    above = [folder.absolute(), *folder.absolute().parents]
+    existing = next(path for path in above if os.path.lexists(path))
+    if not os.access(existing, os.W_OK | os.X_OK):
+        raise ValueError(f"cannot write in {existing}; make it writable, or choose another folder")

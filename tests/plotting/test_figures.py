@@ -1,20 +1,17 @@
-import json
-import runpy
 from pathlib import Path
 
 import matplotlib
 import numpy as np
 import pytest
 from checkouts import REFERENCE, ROOT
+from in_process import summarised, swept
 
-from spectral_forgetting.files import write_text
-from spectral_forgetting.plotting import style
-from spectral_forgetting.plotting.figures import FIGURES
-from spectral_forgetting.reproduction.config_files import checked_config
-from spectral_forgetting.reproduction.plan import Plan
-from spectral_forgetting.reproduction.summarise import accuracy_summary, sweep_summary
+from spectral_forgetting.plotting import figures, style
+from spectral_forgetting.reproduction.names import PAPER_FIGURES
 from spectral_forgetting.reproduction.summary import SweepSummary
 
+FIGURES = PAPER_FIGURES | {"estimator_accuracy": [("accuracy", "accuracy")]}
+FIGURES["own"] = [(panel, "own") for panel in "abc"]
 SHAPES = {
     "ten alphas": ({"alphas": [n / 9 for n in range(10)], "horizons": [2, 8, 30]}, {}),
     "one alpha and horizon": ({"alphas": [0.5], "horizons": [8]}, {"reservoirs": [10]}),
@@ -24,27 +21,20 @@ SHAPES = {
 
 
 @pytest.fixture(params=SHAPES)
-def results(request, tmp_path, monkeypatch):
-    """Summaries of an unusual shape, from the workflow's own scripts run in this process."""
+def results(request, empty_folder):
+    """Summaries of an unusual shape, from the workflow's own jobs run in this process."""
     spike, richness = SHAPES[request.param]
     few = {"trajectories": 8, "horizons": [4, 16]}
     config = {"dimension": 12, "rank": 3, "spike": few | spike, "richness": few | richness}
     config["resampled"] = {"trajectories": 4, "reservoirs": {"points": 1}}
-    plan = Plan(checked_config(config), ROOT / "scripts")
-    monkeypatch.chdir(tmp_path)
-    for job in {job for jobs in plan.jobs.values() for job in jobs}:
-        monkeypatch.setattr("sys.argv", ["", json.dumps(job.settings), str(job.path)])
-        runpy.run_path(str(job.script))
-    for name in plan.sweeps:
-        write_text(Path(f"{name}.json"), sweep_summary(plan, name).to_json())
-    write_text(Path("accuracy.json"), accuracy_summary(plan).to_json())
-    return tmp_path
+    return summarised(config).results
 
 
 def drawn(name, results, file):
-    figures = []
-    style.save(lambda: figures.append(FIGURES[name](results)) or figures[0], [file])
-    return figures[0]
+    made = []
+    panels = [(panel, results / f"{sweep}.json") for panel, sweep in FIGURES[name]]
+    style.save(lambda: made.append(figures.draw(panels)) or made[0], [file])
+    return made[0]
 
 
 def assert_legible(figure):
@@ -63,8 +53,46 @@ def assert_legible(figure):
 
 
 def test_unusual_shapes_stay_legible(results):
-    for name in FIGURES:
+    for name in FIGURES.keys() - {"own"}:
         assert_legible(drawn(name, results, results / f"{name}.png"))
+
+
+@pytest.mark.usefixtures("empty_folder")
+@pytest.mark.parametrize(
+    "sweep",
+    [
+        {"law": "spike", "with": {"alpha": 0.5}, "vary": {"seed": list(range(25))}},
+        {"law": "tasks.npz", "vary": {"order": ["random", "shuffled", "greedy", [2, 0, 1, 1]]}},
+        {
+            "law": "tasks.npz",
+            "vary": {"update": ["exact", {"gradient_steps": 9, "step_size": 0.01}]},
+        },
+        {
+            "law": "tasks.npz",
+            "vary": {"ridge": [1e4, 1e6]},
+            "trajectories": 0,
+            "horizons": [1, 1e9],
+        },
+        {"law": "words.py:law", "with": {"note": r"$\bad{$"}, "vary": {"kind": [r"$\bad{$", "猫"]}},
+    ],
+    ids=lambda sweep: next(iter(sweep["vary"])),
+)
+def test_a_users_sweep_is_legible_and_names_its_settings(sweep):
+    np.savez("tasks.npz", X=[[1, 0], [1, 1], [1, 3]], y=[1, 2, 0])
+    Path("words.py").write_text(
+        "from spectral_forgetting import *\n"
+        "def law(note, kind): return SampledLaw(lambda rng: rng.random(3))"
+    )
+    swept(**sweep)
+    figure = drawn("own", Path("results"), Path("own.png"))
+    assert_legible(figure)
+    assert figure.axes[-1].get_xlabel() in sweep["vary"]
+    assert all(name in figure.get_suptitle() for name in [sweep["law"], *sweep.get("with", {})])
+
+
+def test_summaries_of_the_first_release_are_drawn(tmp_path):
+    for name in ("figure1", "estimator_accuracy"):
+        assert_legible(drawn(name, ROOT / "tests/release/579616d", tmp_path / "a.png"))
 
 
 def test_panel_a_draws_the_summarys_numbers(results):

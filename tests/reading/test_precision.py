@@ -8,6 +8,7 @@ from oracles import random_tasks
 
 from spectral_forgetting import load_tasks
 
+pytestmark = pytest.mark.usefixtures("empty_folder")
 [ROWS] = random_tasks(0, 3, [12])
 Y = ROWS @ [0.3, -1.1, 0.7]
 
@@ -15,11 +16,6 @@ Y = ROWS @ [0.3, -1.1, 0.7]
 def described(features, **arrays):
     np.savez("tasks.npz", X=features, **arrays)
     return load_tasks("tasks.npz").describe()
-
-
-@pytest.fixture(autouse=True)
-def _in_an_empty_folder(monkeypatch, tmp_path):
-    monkeypatch.chdir(tmp_path)
 
 
 @pytest.mark.parametrize("kind", [np.float16, np.float32])

@@ -4,6 +4,7 @@ import re
 import pytest
 from checkouts import ROOT
 
+from spectral_forgetting.files import require_writable
 from spectral_forgetting.reproduction.config import Config
 from spectral_forgetting.reproduction.config_files import load_config
 from spectral_forgetting.reproduction.plan import Plan
@@ -24,7 +25,7 @@ def load(tmp_path):
 
 @pytest.mark.skipif("CI" not in os.environ, reason="readers are invited to edit config.yaml")
 def test_the_shipped_config_is_the_papers():
-    assert load_config([ROOT / "config" / "config.yaml"], {}) == Config()
+    assert load_config([ROOT / "config" / "config.yaml"]) == Config()
 
 
 def test_reservoirs_follow_the_dimension_and_rank(load):
@@ -75,6 +76,16 @@ def test_overlays_merge_sections_and_replace_lists(load):
         ("spike: {trajectories: 0}", "spike.trajectories is 0"),
         ("simulator: fast", "simulator is fast; it must be reduced or literal"),
         ("output: run<1>", "output is run<1>; it must be a folder"),
+        ("output: null", "output is null; it must be a folder"),
+        ("output: ./Default/a", "would take default/ for a profile"),
+        ("output: ~no-such-user/x", "that home folder does not exist"),
+        ("sweeps: {a: {law: spike}}", "sweeps.a.vary is missing; it must be one name"),
+        ("sweeps: {a: {law: spike, vray: {rank: 1}}}", "sweeps.a.vray (did you mean vary?)"),
+        ("sweeps: {a: {law: spike, vary: {x: 1, y: 2}}}", "sweeps.a.vary is {x: 1, y: 2}"),
+        ("sweeps: {a: {law: spike, vary: {x: [1, 1]}}}", "different values"),
+        ("sweeps: {a: 3}", "sweeps.a is 3; it must be a section"),
+        ("sweeps: {Claims: {law: spike, vary: {x: 1}}}", "named Claims, as another"),
+        ("sweeps: {a/b: {law: spike, vary: {x: 1}}}", "named 'a/b'; use up to"),
         ("spike: 3", "spike is 3; it must be a section"),
         ("rank: 3\nRank: 4", "the key Rank appears twice"),
         ("spike:\n\talphas: [0.2]", "not valid YAML at line 2"),
@@ -91,16 +102,45 @@ def test_a_mistake_is_named_with_what_is_allowed(load, text, message):
         load(text)
 
 
+def test_a_sweeps_values_keep_their_kind_and_case(load):
+    text = "SWEEPS: {Mine: {Law: f.py:g, With: {N: 1e3, s: '1', on: True}, vary: {L: [0.50, 010, no]}}}"
+    sweep = load(text).sweeps["Mine"]
+    assert repr(sweep.fixed) == "{'N': 1000, 's': '1', 'on': True}"
+    assert sweep.vary == {"L": [0.5, "010", "no"]}
+
+
+def test_merge_keys_share_settings(load):
+    first = "sweeps:\n a: &a {law: spike, vary: {rank: 1}, trajectories: 5}\n"
+    sweep = load(first + " b: {trajectories: 6, <<: *a}").sweeps["b"]
+    assert (sweep.law, sweep.trajectories) == ("spike", 6)
+
+
+def test_a_folder_that_cannot_be_written_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "access", lambda path, _: path != tmp_path)  # root may write anywhere
+    with pytest.raises(ValueError, match=f"cannot write in {re.escape(str(tmp_path))};"):
+        require_writable(tmp_path / "new" / "results")
+
+
+def test_the_seed_moves_every_stream(load):
+    def seeds(seed):
+        jobs = Plan(load("sweeps: {a: {law: spike, with: {alpha: 0}, vary: {seed: 3}}}", seed=seed))
+        runs = [run for job in jobs.cached.values() for run in job.settings["runs"]]
+        return {number for run in runs for number in run.get("seed", [])}
+
+    assert {5000, 7000, 9029, 11029, 3} <= seeds(0)
+    assert len(seeds(0) | seeds(1) | seeds(3)) == 3 * len(seeds(0))
+
+
 def test_a_run_of_too_many_jobs_names_the_key(load):
     with pytest.raises(ValueError, match=r"richness\.trajectories is 1,000,000"):
-        Plan(load("simulator: literal\nrichness: {trajectories: 1e6}"), ROOT / "scripts")
+        Plan(load("simulator: literal\nrichness: {trajectories: 1e6}"))
 
 
 def test_declared_resources_grow_with_the_job(load):
     def literal_job(dimension):
         config = load(f"simulator: literal\ndimension: {dimension}")
-        return Plan(config, ROOT / "scripts").sweeps["spike"].points[0].parts[0]
+        return next(job for job in Plan(config).cached.values() if job.rule == "simulate_spike")
 
     small, large = literal_job(192), literal_job(1920)
     assert small.megabytes < large.megabytes < 1000
-    assert len(small.settings["sizes"]) > len(large.settings["sizes"])
+    assert len(small.settings["runs"][0]["sizes"]) > len(large.settings["runs"][0]["sizes"])

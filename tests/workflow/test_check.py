@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from spectral_forgetting.reproduction.check import compare
+from spectral_forgetting.reproduction.check import compare, describe
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def test_a_value_moved_by_one_percent_is_named(finished, reference, name, field)
 
 def test_points_with_nearly_equal_alphas_are_both_compared(reference, tmp_path):
     def crowd(summary):
-        summary["points"][0]["alpha"] = 0.6 + 1e-12
+        summary["points"][0]["value"] = 0.6 + 1e-12
 
     rewrite(reference / "spike.json", crowd)
     moved = shutil.copytree(reference, tmp_path / "moved")
@@ -55,6 +55,17 @@ def test_last_digits_may_differ(finished, reference):
 
     rewrite(reference / "spike.json", jitter)
     assert differing(reference, finished.path / "results") == {}
+
+
+def test_a_comparison_of_no_values_is_not_tested(reference):
+    def lengthen(summary):
+        for point in summary["points"]:
+            point["horizons"] = [40, 80, 320]
+
+    rewrite(reference / "spike.json", lengthen)
+    lines = describe(list(compare(reference, reference))).splitlines()
+    [untested] = [line for line in lines if line.endswith("not tested")]
+    assert untested.startswith("spike: estimate − exact")
 
 
 def test_a_changed_verdict_is_named(finished, reference):

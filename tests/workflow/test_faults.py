@@ -7,16 +7,17 @@ from checkouts import SPIKE
 
 # Holds a simulation job between its numbers and its file, until the test lets it go.
 PAUSE = """
-import pathlib, time
-pathlib.Path("paused").touch()
-while not pathlib.Path("go").exists():
-    time.sleep(0.05)
-cache.save("""
+    import pathlib, time
+    pathlib.Path("paused").touch()
+    while not pathlib.Path("go").exists():
+        time.sleep(0.05)
+    return vars("""
+SIMULATOR = "src/spectral_forgetting/simulation/reduced.py"
 
 
 @pytest.fixture
 def paused_run(fresh):
-    fresh.edit("scripts/simulate.py", "\ncache.save(", PAUSE)
+    fresh.edit("src/spectral_forgetting/reproduction/work/simulate.py", "\n    return vars(", PAUSE)
     run = fresh.start("-m", "snakemake", SPIKE)
     while not (fresh.path / "paused").exists():
         assert run.poll() is None, run.stdout.read()
@@ -41,6 +42,29 @@ def test_a_second_run_is_refused_and_harms_nothing(fresh, paused_run, finished):
     (fresh.path / "go").touch()
     assert paused_run.wait() == 0
     assert fresh.json(SPIKE)["points"] == finished.json(SPIKE)["points"]
+
+
+@pytest.mark.parametrize("undone", [False, True], ids=["kept", "undone"])
+def test_source_edited_during_a_run_poisons_nothing(fresh, paused_run, finished, undone):
+    edit = "return total[None]", "return 2 * total[None]"
+    fresh.edit(SIMULATOR, *edit)
+    if undone:
+        fresh.edit(SIMULATOR, *reversed(edit))
+    (fresh.path / "go").touch()
+    assert "reduced.py changed during the run" in paused_run.communicate()[0].splitlines()[-1]
+    if not undone:
+        fresh.edit(SIMULATOR, *reversed(edit))
+    fresh.snakemake(SPIKE)
+    assert fresh.json(SPIKE)["points"] == finished.json(SPIKE)["points"]
+
+
+def test_a_job_that_a_cluster_starts_late_needs_no_config(built):
+    part = min(built.path.glob("results/cache/simulate_spike/*.npz"))
+    before = part.read_bytes()
+    part.unlink()
+    (built.path / "config" / "config.yaml").write_text("rank: [broken")
+    built.snakemake(part.relative_to(built.path), "--mode=remote", "--cores=1")
+    assert part.read_bytes() == before
 
 
 @pytest.mark.parametrize("kept", [0, 300])

@@ -84,6 +84,8 @@ def test_edge_values_give_every_output(fresh, rank, angle, paths):
 def test_the_report_has_captions_claims_and_the_config_as_text(built):
     built.configure(output="it's $HOME &lt; *starred*")
     built.snakemake()
+    other = built.refused("--report", "report.html", "--config", "seed=1")
+    assert "spike.json was not made from these settings" in other
     built.snakemake("--report", "report.html")
     page = built.read("report.html").decode()
     for text in [*FIGURES, "claims.html", "The three panels side by side", "family_seed"]:
@@ -100,14 +102,3 @@ def test_reproduce_works_in_another_folder_and_keeps_an_edited_config(fresh):
     reproduce(SPIKE)
     assert fresh.json(f"../my run/{SPIKE}")["settings"]["dimension"] == 9
     assert not (fresh.path / "results").exists()
-
-
-def test_the_new_family_example_is_cached_point_by_point(fresh):
-    folder = "examples/new_family"
-    fresh.edit(f"{folder}/Snakefile", "[3, 4, 12]", "[12]")
-    assert fresh.snakemake("--cores=2", folder=folder) == {"point": 1, "summary": 1, "figure": 1}
-    fresh.edit(f"{folder}/Snakefile", "[12]", "[12, 3]")
-    assert fresh.snakemake("--cores=2", folder=folder) == {"point": 1, "summary": 1, "figure": 1}
-    isotropic, _ = fresh.json(f"{folder}/results/windows.json")["points"]
-    assert isotropic["rho_sampled"] == pytest.approx(1 - 2 / 12, abs=0.01)
-    assert fresh.read(f"{folder}/figures/windows.png").startswith(b"\x89PNG")

@@ -36,18 +36,26 @@ def test_an_added_alpha_simulates_one_point(built):
 
 
 def test_comments_and_spelling_change_nothing(built):
-    built.snakemake(PANEL)  # a moved checkout draws once more
     built.configure(spike={"horizons": [32, 4, 8], "trajectories": "2e3"})
     built.append("config/config.yaml", "# a note\n")
     assert built.snakemake(PANEL, RICHNESS) == {}
 
 
 def test_a_plotting_change_only_draws(built):
-    built.snakemake(PANEL)
-    built.edit(f"{SOURCE}/plotting/style.py", "#0072B2", "#000000")
-    before = built.read(PANEL)
+    before, style = built.read(PANEL), built.path / SOURCE / "plotting/style.py"
+    backup = shutil.copy2(style, built.path / "backup")
+    built.edit(style, "#0072B2", "#000000")
     assert built.snakemake(PANEL) == {"bound_tightness": 1}
     assert built.read(PANEL) != before
+    backup.replace(style)  # which leaves it older than the figure
+    assert built.snakemake(PANEL) == {"bound_tightness": 1}
+    assert built.read(PANEL) == before
+
+
+def test_code_that_no_simulation_uses_discards_none(built):
+    for name in ("theory/landmarks", "theory/finite/krylov", "reading/tables", "analysis/report"):
+        built.append(f"{SOURCE}/{name}.py", "CHANGED = True\n")
+    assert built.snakemake(SPIKE) == {}
 
 
 def test_a_change_to_a_simulator_leaves_the_exact_curves(built):
@@ -79,6 +87,8 @@ def test_a_large_point_is_split_and_its_parts_are_reused(built):
 
 
 def test_a_figure_that_is_switched_off_does_not_stay_behind(built):
-    built.configure(spike={"run_seed": 1}, resampled={"trajectories": 0})
-    built.snakemake(SPIKE)
+    built.configure(resampled={"trajectories": 0})
+    built.snakemake("--dry-run")
+    assert [*built.path.glob("figures/estimator_accuracy.*")]
+    assert built.snakemake() == {}
     assert not [*built.path.glob("figures/estimator_accuracy.*")]

@@ -1,12 +1,15 @@
-from spectral_forgetting.reproduction.summarise import mark_if_outdated
+from spectral_forgetting.reproduction.freshness import marker
 
-if workflow.is_main_process:
-    for name in plan.jobs:
-        mark_if_outdated(RESULTS / f"{name}.json", RESULTS / f".{name}.key", plan.fingerprint(name))
+RESULTS, FIGURES, LOGS = plan.results, plan.figures_folder, plan.logs
+
+
+def ticket(job):
+    # Taking `output` keeps Snakemake from judging by the parameter; the marker does that.
+    return lambda wildcards, output: job.ticket
 
 
 def summary_inputs(name):
-    return [RESULTS / f".{name}.key", *(job.path for job in plan.jobs[name])]
+    return [marker(plan, name), *plan.summaries[name].settings["cached"]]
 
 
 rule summary:
@@ -22,13 +25,12 @@ rule summary:
         sweep="|".join(plan.sweeps),
     localrule: True
     params:
-        settings=lambda wildcards: json.dumps(plan.settings(wildcards.sweep)),
+        ticket=lambda wildcards, output: plan.summaries[wildcards.sweep].ticket,
     shell:
-        "{sys.executable:q} {SCRIPTS:q}/summarise.py {params.settings:q} {wildcards.sweep} "
-        "{output:q} > {log:q} 2>&1"
+        RUN
 
 
-if "accuracy" in plan.jobs:
+if "accuracy" in plan.summaries:
 
     rule accuracy:
         """The plain and the resampled estimates beside the exact curve."""
@@ -40,7 +42,29 @@ if "accuracy" in plan.jobs:
             LOGS / "accuracy.log",
         localrule: True
         params:
-            settings=lambda _: json.dumps(plan.settings("accuracy")),
+            ticket=ticket(plan.summaries["accuracy"]),
         shell:
-            "{sys.executable:q} {SCRIPTS:q}/summarise.py {params.settings:q} accuracy "
-            "{output:q} > {log:q} 2>&1"
+            RUN
+
+
+rule claims:
+    """A computed verdict on each of the paper's statements."""
+    input:
+        marker(plan, "claims"),
+        list(plan.claims.inputs.values()),
+    output:
+        RESULTS / "claims.json",
+        RESULTS / "claims.md",
+        report(
+            RESULTS / "claims.html",
+            caption="../report/claims.rst",
+            category="Claims",
+            labels={"table": "verdicts"},
+        ),
+    log:
+        LOGS / "claims.log",
+    localrule: True
+    params:
+        ticket=ticket(plan.claims),
+    shell:
+        RUN

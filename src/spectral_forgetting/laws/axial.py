@@ -7,25 +7,26 @@ in coordinates where u is the first axis and the reservoir is the next L.
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
 from fractions import Fraction
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from spectral_forgetting.curve import Curve, Floats, Ints, Progress, checked_horizons
-from spectral_forgetting.laws.base import ExactLaw, require_literal
-from spectral_forgetting.laws.finite import FiniteLaw, require_size
+from spectral_forgetting.laws.base import ExactLaw, Simulators, require_literal
 from spectral_forgetting.laws.inputs import Seed, whole_number
-from spectral_forgetting.laws.sampled import SampledLaw
-from spectral_forgetting.simulation.blocks import Simulator
-from spectral_forgetting.simulation.literal import LiteralSimulator, Task, independent
-from spectral_forgetting.simulation.particles import ParticleSimulator
-from spectral_forgetting.simulation.reduced import AxialChain, Shape
-from spectral_forgetting.tasks.start import Start
+from spectral_forgetting.laws.updates import Update
 from spectral_forgetting.theory.axial import AxialTheory
 from spectral_forgetting.theory.spectrum import Spectrum
 
+# These are imported where they are used, so that each job of the workflow depends on less.
+if TYPE_CHECKING:
+    from spectral_forgetting.laws.finite import FiniteLaw
+    from spectral_forgetting.laws.sampled import SampledLaw
+    from spectral_forgetting.simulation.blocks import Simulator
+
+Shape = tuple[int, int]
 MAX_DIMENSION = 10**9
 
 
@@ -74,10 +75,18 @@ class AxialLaw(ExactLaw):
         """Levels, β, ρ, η, c_top and the top eigenspace (Theorems 3.2 and 4.1)."""
         return self._theory.spectrum()
 
-    def sample(self, count: int, *, seed: Seed = 0) -> FiniteLaw:
+    def sample(self, count: int, *, seed: Seed = 0) -> "FiniteLaw":
         """`count` drawn tasks, equally likely. Their rate is Appendix D's ρ̂, biased upward."""
+        from spectral_forgetting.laws.finite import require_size
+
         require_size(whole_number("count", count, 1, 1_000_000) * self.rank, self.dimension)
-        return SampledLaw(self._draw_task, np.eye(1, self.dimension)[0]).sample(count, seed=seed)
+        return self.with_update(None).sample(count, seed=seed)
+
+    def with_update(self, update: Update | None) -> "SampledLaw":
+        """The same tasks, learned in another way. The closed forms are for the exact fit."""
+        from spectral_forgetting.laws.sampled import SampledLaw
+
+        return SampledLaw(self._draw_task, np.eye(1, self.dimension)[0], update=update)
 
     def _is_zero(self, horizons: Ints) -> NDArray[np.bool_]:
         return self._theory.log10_forgetting(horizons) == -np.inf
@@ -92,35 +101,30 @@ class AxialLaw(ExactLaw):
     def _apply(self, matrix: Floats) -> Floats:
         return self._theory.apply(matrix)
 
-    def _simulators(self, family_seed: int) -> Mapping[str, Callable[[], Simulator]]:
-        chain = AxialChain(
-            null_dimension=self.dimension - self.rank,
-            reservoir=self.reservoir,
-            draw_angle=self._draw_angle,
-            reservoir_weight=self._theory.reservoir_weight(),
-            log10_units=np.array([-math.log10(self.rank)]),
-        )
+    def _simulators(self, family_seed: int) -> Simulators:
+        from spectral_forgetting.simulation.axial import literal_simulator
+        from spectral_forgetting.simulation.particles import ParticleSimulator
+        from spectral_forgetting.simulation.reduced import AxialChain
+
+        def particles(resample: bool) -> "Simulator":
+            chain = AxialChain(
+                null_dimension=self.dimension - self.rank,
+                reservoir=self.reservoir,
+                draw_angle=self._draw_angle,
+                reservoir_weight=self._theory.reservoir_weight(),
+                log10_units=np.array([-math.log10(self.rank)]),
+            )
+            return ParticleSimulator(chain, resample)
+
+        def literal() -> "Simulator":
+            require_literal(self.dimension, 'method="reduced"')
+            return literal_simulator(self._draw_task, self.dimension, self.rank, family_seed)
+
         return {
-            "reduced": lambda: ParticleSimulator(chain, resample=False),
-            "literal": lambda: self._literal_simulator(family_seed),
-            "resampled": lambda: ParticleSimulator(chain, resample=True),
+            "reduced": lambda: particles(resample=False),
+            "literal": literal,
+            "resampled": lambda: particles(resample=True),
         }
-
-    def _literal_simulator(self, family_seed: int) -> Simulator:
-        """Algorithm 1 draws u from the family's seed; a reflection takes the first axis there."""
-        require_literal(self.dimension, 'method="reduced"')
-        target = np.random.default_rng(family_seed).standard_normal(self.dimension)
-        target /= np.linalg.norm(target)
-        mirror = target - np.eye(1, self.dimension)[0]
-        mirror *= math.sqrt(2) / np.linalg.norm(mirror)
-
-        def draw(rng: np.random.Generator) -> Task:
-            task = self._draw_task(rng)
-            task -= np.outer(task @ mirror, mirror)
-            return Task(task, task)
-
-        start = Start.of(-target[:, None], None, random_target=False)
-        return LiteralSimulator(start, independent(draw), -math.log10(self.rank), unit_rows=True)
 
 
 def orthonormalised(gaussian: Floats) -> Floats:

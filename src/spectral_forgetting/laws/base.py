@@ -2,19 +2,22 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from spectral_forgetting.curve import Curve, Floats, Ints, Progress, checked_horizons
 from spectral_forgetting.laws.inputs import symmetric_matrix
-from spectral_forgetting.simulation.blocks import Simulator
 from spectral_forgetting.theory.bounds import exponential_bound
 from spectral_forgetting.theory.spectrum import Spectrum
 
+if TYPE_CHECKING:
+    from spectral_forgetting.simulation.blocks import Simulator
+
 # Past this, one d × d matrix takes half a gigabyte.
 MAX_LITERAL_DIMENSION = 8192
-Simulators = Mapping[str, Callable[[], Simulator]]
+Simulators = Mapping[str, Callable[[], "Simulator"]]
 
 
 class Law(ABC):

@@ -220,7 +220,7 @@ class FiniteLaw(ExactLaw):
 
     def _simulators_in(self, order: Order, family_seed: int) -> Simulators:
         study = self.study(order)
-        if study.order not in ("random", "shuffled"):
+        if not study.is_drawn:
             raise ValueError(
                 "only random and shuffled order draw anything; any other has an exact curve, "
                 "law.forgetting(horizons, order)"

@@ -49,6 +49,11 @@ def with_zeros(law: Law, estimate: Estimate) -> Estimate:
     return estimate
 
 
+def simulators_of(law: Law, order: str | Sequence[int]) -> list[str]:
+    """The names of its methods, with the default first."""
+    return list(law._simulators_in(order, 0))
+
+
 def choose_simulator(
     law: Law, method: str | None, seed: Sequence[int], order: str | Sequence[int] = "random"
 ) -> tuple[str, Simulator]:

@@ -1,7 +1,7 @@
 """A finite law's curves in one order, by a method that the caller can budget for."""
 
 import math
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -17,8 +17,10 @@ from spectral_forgetting.theory.bounds import exponential_bound, log10_powers
 from spectral_forgetting.theory.finite.curves import FORGETTING, Curves, Quantities, Quantity
 from spectral_forgetting.theory.finite.periodic import Periodic
 from spectral_forgetting.theory.finite.recursion import Recursion
-from spectral_forgetting.theory.landmarks import Landmarks, find_landmarks
 from spectral_forgetting.theory.values import Values
+
+if TYPE_CHECKING:
+    from spectral_forgetting.theory.landmarks import Landmarks
 
 # The eigenvalues of a wider pass would take more than a few seconds.
 _WIDEST_PASS = 1500
@@ -31,6 +33,7 @@ class Study:
         self._curves, self._problem = curves, curves.problem
         self.order = curves.problem.order
         self.is_the_papers = curves.problem.is_the_papers
+        self.is_drawn = self.order in ("random", "shuffled")
         self.count = len(curves.problem.operator.probabilities)
 
     def choose(
@@ -132,8 +135,11 @@ class Study:
 
     def landmarks(
         self, quantity: Quantity, tolerance: float, choice: Choice, progress: Progress
-    ) -> Landmarks:
+    ) -> "Landmarks":
         """The peak, and from when the curve stays near its limit, by a solver that is whole."""
+        # Imported here, so that no job of the workflow depends on it.
+        from spectral_forgetting.theory.landmarks import find_landmarks
+
         assert choice.solver is not None
         trace = self._curves.trace((quantity,), choice.solver, progress, recheck=choice.recheck)
 

@@ -100,8 +100,28 @@ class Relaxed(Update):
         return f"the exact fit's step, relaxed by {self.factor:g}"
 
 
+def update_from(
+    ridge: float | None = None,
+    gradient_steps: int | None = None,
+    step_size: float | None = None,
+    relaxation: float | None = None,
+) -> Update | None:
+    """From the options of a command or a config."""
+    if (gradient_steps is None) != (step_size is None):
+        raise ValueError("`gradient_steps` and `step_size` go together; give both")
+    if sum(option is not None for option in (ridge, gradient_steps, relaxation)) > 1:
+        raise ValueError("give only one of `ridge`, `gradient_steps` and `relaxation`")
+    if gradient_steps is not None and step_size is not None:
+        return GradientSteps(gradient_steps, step_size)
+    if ridge is not None:
+        return Ridge(ridge)
+    return None if relaxation is None else Relaxed(relaxation)
+
+
 def checked_update(given: object) -> Update | None:
     """None stands for the exact fit, however it was asked for."""
+    if isinstance(given, str) and given == "exact":
+        return None
     if given is not None and not isinstance(given, Update):
         raise ValueError(
             "update must be None, Ridge(penalty), GradientSteps(steps, step_size) or "

@@ -1,41 +1,60 @@
-"""Figure 1(a): sampled and exact forgetting against the two bounds."""
+"""Panel (a): sampled and exact forgetting, against its bounds or its floor."""
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.gridspec import SubplotSpec
 from matplotlib.lines import Line2D
 
 from spectral_forgetting.axes import decade_axis
-from spectral_forgetting.plotting import style
-from spectral_forgetting.reproduction.summary import SweepSummary, array
+from spectral_forgetting.plotting import points, style
+from spectral_forgetting.reproduction.summary import SweepPoint, SweepSummary, array
+
+# Each line that a law may have, with its legend's entry.
+_LINES = {
+    "log10_exact": ("exact", "-"),
+    "log10_upper_bound": ("upper bound", "--"),
+    "log10_upper_bound_sampled": ("bound, sampled", "--"),
+}
+_FLOORS = {"log10_floor": "floor", "log10_floor_sampled": "floor, sampled"}
 
 
 def draw(figure: Figure, cell: SubplotSpec, summary: SweepSummary) -> style.Legend:
-    axes, first = figure.add_subplot(cell), summary.points[0]
-    horizons = np.array(first.horizons)
-    style.horizon_axis(axes, first.horizons)
-
-    keys = []
-    zero_key: list[Line2D] = []
-    for index, point in enumerate(summary.points):
-        look = style.look(index)
-        exact, sampled = array(point.log10_exact), array(point.log10_empirical)
-        style.line(axes, horizons, array(point.log10_upper_bound), color=look["color"], ls="--")
-        style.line(axes, horizons, exact, color=look["color"])
-        style.estimates(axes, horizons, sampled, array(point.effective_sample_size), **look)
-        missed = horizons[np.isnan(sampled) & np.isfinite(exact)]
-        zero_key = style.zeros(axes, missed, look["color"]) or zero_key
-        keys.append(style.key(point.label + (": F = 0" if np.isnan(exact).all() else ""), **look))
-    style.line(axes, horizons, array(first.log10_baseline), color="black", ls=":", lw=1)
+    axes, shown = figure.add_subplot(cell), points.coloured(summary)
+    style.horizon_axis(axes, shown[0].horizons)
+    missed_key: list[Line2D] = []
+    for index, point in enumerate(shown):
+        missed_key = _draw_point(axes, point, index) or missed_key
+    for baseline in dict.fromkeys(tuple(points.lines_of(p).log10_baseline) for p in shown):
+        horizons = points.lines_of(shown[0]).horizons
+        style.line(axes, horizons, array(list(baseline)), color="black", ls=":", lw=1)
 
     decade_axis(axes)
-    axes.set(title="(a) Bound tightness", xlabel="horizon $k$", ylabel="forgetting $F(k)$")
-    meanings = [
-        style.key(f"mean of {summary.settings['spike']['trajectories']:,} paths", marker="o"),
-        style.few_paths_key(),
-        *zero_key,
-        style.key("exact"),
-        style.key("upper bound", linestyle="--"),
-        style.key("$O(1/k)$ baseline", linestyle=":", color="black", linewidth=1),
-    ]
-    return [keys, meanings]
+    title = "(a) Bound tightness" if points.is_the_papers(summary) else "(a) Forgetting"
+    axes.set(title=title, xlabel="horizon $k$", ylabel="forgetting $F(k)$")
+    meanings = []
+    if points.has(summary, "log10_empirical"):
+        meanings += [style.key(points.paths_label(summary), marker="o"), style.few_paths_key()]
+    meanings += missed_key
+    for name, (label, dashes) in _LINES.items():
+        if points.has(summary, name):
+            meanings.append(style.key(label, linestyle=dashes))
+    for name, label in _FLOORS.items():
+        if points.has(summary, name):
+            meanings.append(style.key(label, linestyle="-."))
+    if points.has(summary, "log10_baseline"):
+        meanings.append(style.key("$O(1/k)$ baseline", linestyle=":", color="black", linewidth=1))
+    return [points.point_keys(summary), meanings]
+
+
+def _draw_point(axes: Axes, point: SweepPoint, index: int) -> list[Line2D]:
+    look, lines, horizons = style.look(index), points.lines_of(point), np.array(point.horizons)
+    for name, (_, dashes) in _LINES.items():
+        if values := getattr(lines, name):
+            style.line(axes, lines.horizons, array(values), color=look["color"], ls=dashes)
+    for name in _FLOORS:
+        if (floor := getattr(point, name)) is not None:
+            axes.axhline(floor, color=look["color"], linestyle="-.")
+    sizes = array(points.sample_sizes(point))
+    style.estimates(axes, horizons, array(point.log10_empirical), sizes, **look)
+    return style.unresolved(axes, point.unresolved.get("log10_empirical", []), look["color"])

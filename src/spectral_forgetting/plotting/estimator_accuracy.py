@@ -19,10 +19,10 @@ def draw(summary: AccuracySummary) -> Figure:
     rows = math.ceil(len(summary.points) / columns)
     width = max(style.COLUMN_INCHES, style.PAGE_INCHES * columns / _COLUMNS)
     figure = Figure(figsize=(width, 0.6 + 1.6 * rows))
-    zero_key: list[Line2D] = []
+    missed_key: list[Line2D] = []
     for index, point in enumerate(summary.points):
         axes = figure.add_subplot(rows, columns, index + 1)
-        zero_key = _draw_point(axes, point) or zero_key
+        missed_key = _draw_point(axes, point) or missed_key
         axes.set(xlabel="horizon $k$", ylabel="" if index % columns else "estimate ÷ exact")
 
     plain, resampled = summary.settings, summary.settings["resampled"]["trajectories"]
@@ -33,7 +33,7 @@ def draw(summary: AccuracySummary) -> Figure:
         style.key(f"plain mean (paths: {counts})", **style.look(1)),
         style.key(f"resampled ({resampled:,} paths)", **style.look(0)),
         style.key("95% interval", marker="|", markersize=8),
-        *zero_key,
+        *missed_key,
     ]
     figure.legend(handles=keys, loc="outside lower center", ncols=4 if columns == _COLUMNS else 1)
     return figure
@@ -55,14 +55,14 @@ def _draw_point(axes: Axes, point: AccuracyPoint) -> list[Line2D]:
     low, high = np.nanmin(np.r_[-0.3, *shown]), np.nanmax(np.r_[0.3, *shown])
     floor, ceiling = low - 0.15 * (high - low), high + 0.05 * (high - low)
 
-    zero_key: list[Line2D] = []
+    missed_key: list[Line2D] = []
     for estimated, look, shift in estimators:
         x, ratio = horizons * shift, array(estimated.log10) - exact
         # An interval that reaches 0 runs off the bottom.
         bottom = np.nan_to_num(array(estimated.log10_low) - exact, nan=floor)
         axes.vlines(x, bottom, array(estimated.log10_high) - exact, color=look["color"])
         axes.plot(x, ratio, linestyle="none", markersize=2.8, **look)
-        zero_key = style.zeros(axes, x[np.isnan(ratio)], look["color"]) or zero_key
+        missed_key = style.unresolved(axes, x[np.isnan(ratio)], look["color"]) or missed_key
 
     axes.set_ylim(floor, ceiling)
     if ceiling - floor > 2.2:
@@ -71,4 +71,4 @@ def _draw_point(axes: Axes, point: AccuracyPoint) -> list[Line2D]:
         ratios = [0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50]
         ratios = [r for r in ratios if floor <= math.log10(r) <= ceiling]
         axes.set_yticks(np.log10(ratios), map(str, ratios))
-    return zero_key
+    return missed_key

@@ -1,11 +1,10 @@
-"""The pipeline's figures by name, each drawn from the summaries in a results folder."""
+"""The workflow's figures, each drawn from summaries."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+import textwrap
+from collections.abc import Sequence
 from pathlib import Path
 
 from matplotlib.figure import Figure
-from matplotlib.gridspec import SubplotSpec
 
 from spectral_forgetting.plotting import (
     bound_tightness,
@@ -14,32 +13,41 @@ from spectral_forgetting.plotting import (
     style,
     task_richness,
 )
-from spectral_forgetting.reproduction.summary import AccuracySummary, SweepSummary
+from spectral_forgetting.reproduction.job import Job
+from spectral_forgetting.reproduction.summary import AccuracySummary, SweepSummary, Swept, spelled
+from spectral_forgetting.reproduction.sweep import PAPER_SWEEPS
+from spectral_forgetting.text import shortened
 
-# A function that draws into a cell and gives its legend entries, and the sweep that it shows.
-Panel = tuple[Callable[[Figure, SubplotSpec, SweepSummary], style.Legend], str]
-PANELS: dict[str, Panel] = {
-    "bound_tightness": (bound_tightness.draw, "spike"),
-    "rate_comparison": (rate_comparison.draw, "spike"),
-    "task_richness": (task_richness.draw, "richness"),
-}
+# Each draws into a cell, and gives its legend's entries.
+PANELS = {"a": bound_tightness.draw, "b": rate_comparison.draw, "c": task_richness.draw}
 _PLOT_INCHES, _LEGEND_ROW_INCHES = 2.5, 0.14
 
 
-def side_by_side(panels: Sequence[Panel], results: Path) -> Figure:
+def run(job: Job, outputs: list[Path]) -> None:
+    panels = [(panel, Path(job.inputs[name])) for panel, name in job.settings["panels"]]
+    style.save(lambda: draw(panels), outputs)
+
+
+def draw(panels: Sequence[tuple[str, Path]]) -> Figure:
     """Panels in a row, each with its legend below it, where it can cover no data."""
-    figure = Figure()
+    if panels[0][0] == "accuracy":
+        return estimator_accuracy.draw(AccuracySummary.read(panels[0][1]))
+    figure, legends = Figure(), []
     grid = figure.add_gridspec(1, len(panels))
-    legends = [
-        draw(figure, grid[index], SweepSummary.read(results / f"{sweep}.json"))
-        for index, (draw, sweep) in enumerate(panels)
-    ]
+    for index, (panel, path) in enumerate(panels):
+        summary = SweepSummary.read(path)
+        legends.append(PANELS[panel](figure, grid[index], summary))
+    plots = _PLOT_INCHES
+    if summary.sweep.name not in PAPER_SWEEPS:
+        figure.suptitle(title := _title(summary.sweep, summary.settings["seed"]), fontsize=8)
+        plots += _LEGEND_ROW_INCHES * (2 + title.count("\n"))
+
+    legends = [_narrow(legend) for legend in legends]
     rows = max(len(column) for legend in legends for column in legend)
     below = _LEGEND_ROW_INCHES * rows + 0.1
-    share = below / (below + _PLOT_INCHES)
-
+    share = below / (below + plots)
     width = style.PAGE_INCHES if len(panels) > 1 else style.COLUMN_INCHES
-    figure.set_size_inches(width, below + _PLOT_INCHES)
+    figure.set_size_inches(width, below + plots)
     figure.set_layout_engine("constrained", rect=(0, share, 1, 1 - share))
     for index, legend in enumerate(legends):
         blank = style.key(" ", linestyle="none")
@@ -49,12 +57,16 @@ def side_by_side(panels: Sequence[Panel], results: Path) -> Figure:
     return figure
 
 
-def accuracy(results: Path) -> Figure:
-    return estimator_accuracy.draw(AccuracySummary.read(results / "accuracy.json"))
+def _narrow(legend: style.Legend) -> style.Legend:
+    """Columns that are too wide to stand side by side go one under the other."""
+    widths = [max(len(str(key.get_label())) for key in column) for column in legend if column]
+    return legend if sum(widths) <= 32 else [[key for column in legend for key in column]]
 
 
-FIGURES: dict[str, Callable[[Path], Figure]] = {
-    **{name: partial(side_by_side, [panel]) for name, panel in PANELS.items()},
-    "figure1": partial(side_by_side, list(PANELS.values())),
-    "estimator_accuracy": accuracy,
-}
+def _title(sweep: Swept, seed: int) -> str:
+    settings = sweep.fixed | ({"config seed": seed} if seed else {})
+    fixed = ", ".join(
+        f"{name} = {shortened(spelled(value, 6))}" for name, value in settings.items()
+    )
+    title = f"{sweep.name}: {Path(sweep.law).name}" + (f", with {fixed}" if fixed else "")
+    return "\n".join(map(style.plain, textwrap.wrap(shortened(title, 330), 115)))

@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 from spectral_forgetting.axes import markers
 from spectral_forgetting.curve import FEW_PATHS, Floats
 from spectral_forgetting.files import replacing
+from spectral_forgetting.text import printable
 
 COLUMN_INCHES, PAGE_INCHES = 3.3, 7.0
 # Okabe and Ito's colour-blind safe colours, then Paul Tol's. Markers tell series apart as well.
@@ -58,9 +59,11 @@ def save(draw: Callable[[], Figure], paths: Iterable[Path]) -> None:
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         # A letter of a user's name that the font lacks is drawn as a box, which says enough.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure = draw()
         for path in paths:
             with replacing(path) as draft:
-                draw().savefig(draft, metadata=_NO_DATE.get(path.suffix.lower()))
+                figure.savefig(draft, metadata=_NO_DATE.get(path.suffix.lower()))
+            figure.set_layout_engine("none")  # the layout stands, and is slow to find again
 
 
 def look(index: int) -> dict[str, Any]:
@@ -75,7 +78,7 @@ def key(label: str, **style: Any) -> Line2D:
 
 def line(axes: Axes, x: ArrayLike, y: Floats, **style: Any) -> None:
     """A line, or a short dash where there is only one point to join."""
-    if np.isfinite(y).sum() == 1:
+    if np.isfinite(y).sum() == 1 and "marker" not in style:
         centre = np.asarray(x)[np.isfinite(y)][0]
         reach = centre * 0.1 if axes.get_xscale() == "log" else 0.3
         x, y = [centre - reach, centre + reach], np.full(2, np.nanmax(y))
@@ -91,13 +94,18 @@ def few_paths_key() -> Line2D:
     return key(f"< {FEW_PATHS} effective paths", marker="o", markerfacecolor="white")
 
 
-def zeros(axes: Axes, x: ArrayLike, colour: str) -> list[Line2D]:
-    """Arrowheads on the floor, for estimates of 0 that a logarithmic axis cannot show."""
+def plain(text: str) -> str:
+    """A user's text, which Matplotlib is not to read as mathematics."""
+    return printable(text).replace("$", r"\$")
+
+
+def unresolved(axes: Axes, x: ArrayLike, colour: str) -> list[Line2D]:
+    """Arrowheads at the foot, for estimates that no path supports."""
     if not np.size(x):
         return []
     floor = axes.get_xaxis_transform()
     axes.plot(x, np.full(np.size(x), 0.02), "v", color=colour, transform=floor)
-    return [key("estimate is 0", marker="v")]
+    return [key("unresolved", marker="v")]
 
 
 def note(axes: Axes, text: str) -> None:
@@ -113,5 +121,5 @@ def horizon_axis(axes: Axes, horizons: Sequence[int], most_ticks: int = 5) -> No
         if horizon * room <= ticks[-1]:
             ticks.append(horizon)
     axes.set(xscale="log", xlim=(low, high))
-    axes.set_xticks(ticks, map(str, ticks))
+    axes.set_xticks(ticks, [str(k) if k < 1e5 else f"{k:.3g}".replace("e+0", "e") for k in ticks])
     axes.xaxis.set_minor_locator(NullLocator())

@@ -13,7 +13,7 @@ from spectral_forgetting.analysis.result import Analysis, Findings, field_name
 from spectral_forgetting.axes import decade_axis
 from spectral_forgetting.curve import Floats, log10
 from spectral_forgetting.plotting import style, task_losses
-from spectral_forgetting.text import listing, printable, shortened
+from spectral_forgetting.text import listing, shortened
 
 # Deeper falls would flatten the part of the curve that matters.
 _DECADES_UNDER_TOLERANCE = 3
@@ -32,11 +32,9 @@ def draw(analysis: Analysis) -> Figure:
     heights = [2.9, *[task_losses.inches(analysis, len(pictured))] * bool(pictured)]
     figure = Figure(figsize=(style.PAGE_INCHES, sum(heights)))
     names = listing([task.name for task in analysis.tasks], most=6)
-    title = (
-        f"{printable(analysis.file)}: {len(analysis.tasks):,} tasks ({names}); {analysis.update}"
-    )
+    title = f"{analysis.file}: {len(analysis.tasks):,} tasks ({names}); {analysis.update}"
     top, *below = figure.subfigures(len(heights), height_ratios=heights, squeeze=False).flat
-    top.suptitle(textwrap.fill(title, 100), parse_math=False)
+    top.suptitle("\n".join(map(style.plain, textwrap.wrap(title, 100))))
 
     guides: dict[str, Line2D] = {}
     for axes, (quantity, (heading, label)) in zip(top.subplots(1, 3), _PANELS.items(), strict=True):

@@ -8,7 +8,8 @@ from matplotlib.figure import SubFigure
 from matplotlib.ticker import MaxNLocator
 
 from spectral_forgetting.analysis.result import Analysis, Findings
-from spectral_forgetting.text import printable, shortened
+from spectral_forgetting.plotting import style
+from spectral_forgetting.text import shortened
 
 _COLUMNS, _DECADES = 2, 5
 
@@ -24,7 +25,7 @@ def draw(figure: SubFigure, analysis: Analysis, orders: list[Findings]) -> None:
     top = top if np.isfinite(top) else 0
     lowest = min(table[np.isfinite(table)].min(initial=top - 1) for table in tables)
     bottom = max(lowest, top - _DECADES)
-    names = [printable(shortened(task.name, 14)) for task in analysis.tasks]
+    names = [style.plain(shortened(task.name, 14)) for task in analysis.tasks]
 
     columns = min(len(orders), _COLUMNS)
     panels = figure.subplots(math.ceil(len(orders) / columns), columns, squeeze=False).ravel()
@@ -48,7 +49,7 @@ def draw(figure: SubFigure, analysis: Analysis, orders: list[Findings]) -> None:
         )
         title = f"Loss of each task: {shortened(found.order, 16)} ({found.mean_loss_method})"
         axes.set(xscale="log", xlabel="horizon $k$", title=title, ylim=(len(names) - 0.5, -0.5))
-        axes.set_yticks(range(len(names)), names, parse_math=False)
+        axes.set_yticks(range(len(names)), names)
     for axes in panels[len(orders) :]:
         axes.set_axis_off()
     bar = figure.colorbar(mesh, ax=panels, extend="min", label="loss (grey: unresolved)", pad=0.02)

@@ -13,7 +13,7 @@ from spectral_forgetting.curve import Floats, Ints, Progress
 from spectral_forgetting.laws import inputs
 from spectral_forgetting.laws.description import Origin
 from spectral_forgetting.laws.finite import FiniteLaw
-from spectral_forgetting.laws.updates import GradientSteps, Relaxed, Ridge, Update
+from spectral_forgetting.laws.updates import update_from
 from spectral_forgetting.reading.formats import read_columns, read_dataset
 from spectral_forgetting.reading.header import Layout
 from spectral_forgetting.text import listing
@@ -57,7 +57,7 @@ def load_tasks(
         inputs.number_between("`rank_tolerance`", rank_tolerance, 1e-16, 0.5)
     if block_size is not None:
         block_size = inputs.whole_number("`block_size`", block_size, 1, 10**18)
-    update = _update(ridge, gradient_steps, step_size, relaxation)
+    update = update_from(ridge, gradient_steps, step_size, relaxation)
 
     column = None if task_column is None else str(task_column)
     layout = Layout(column, _names(y_column), _names(ignore_column), decimal, block_size is None)
@@ -117,20 +117,6 @@ def _names(given: Names) -> list[str]:
 def _as_slice(rows: Ints) -> Ints | slice:
     """Adjacent rows are taken as a view, which saves a copy of the data."""
     return slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] + 1 == len(rows) else rows
-
-
-def _update(
-    ridge: float | None, steps: int | None, step_size: float | None, relaxation: float | None
-) -> Update | None:
-    if (steps is None) != (step_size is None):
-        raise ValueError("`gradient_steps` and `step_size` go together; give both")
-    if sum(option is not None for option in (ridge, steps, relaxation)) > 1:
-        raise ValueError("give only one of `ridge`, `gradient_steps` and `relaxation`")
-    if steps is not None and step_size is not None:
-        return GradientSteps(steps, step_size)
-    if ridge is not None:
-        return Ridge(ridge)
-    return None if relaxation is None else Relaxed(relaxation)
 
 
 def _by_norm(features: Floats, groups: dict[str, Ints]) -> Floats:

@@ -1,24 +1,26 @@
 """The reproduction check: fresh results against the stored ones, and against the exact curves."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy.special import stdtrit
+from tabulate import tabulate
 
 from spectral_forgetting.reproduction.config import Config
 from spectral_forgetting.reproduction.config_files import checked_config, merged
+from spectral_forgetting.reproduction.stored import ResultFile
 from spectral_forgetting.reproduction.summary import (
     AccuracySummary,
-    Labelled,
-    Stored,
+    Point,
     Summary,
     SweepSummary,
     array,
 )
+from spectral_forgetting.reproduction.sweep import PAPER_SWEEPS
 
 # Absolute for rates and logarithms, relative for error bars and sample sizes. Another BLAS or
 # thread count moves only the last digits; the sampled ρ also has its solver's tolerance.
@@ -26,6 +28,9 @@ _TOLERANCES = {"rho": 1e-12, "rho_sampled": 1e-6}
 _EXACT_FIELDS = ("log10_exact", "log10_upper_bound", "log10_baseline", "exact_local_rate")
 _TOLERANCES |= dict.fromkeys(_EXACT_FIELDS, 1e-9)
 _SAMPLED_TOLERANCE = 1e-6
+# A finite law's exact values come from iterations, and are vouched for to a relative 1e-4.
+_ITERATED_TOLERANCE = 1e-4
+_NOT_COMPARED = {"parameter", "value", "horizons", "lines", "zero", "unresolved"}
 _RELATIVE = ("relative_standard_error", "effective_sample_size")
 
 # Past this horizon a plain mean is carried by rare paths and may fairly miss the exact curve.
@@ -45,8 +50,14 @@ class Row:
     allowed: float
 
     @property
-    def worst(self) -> float:
-        return float(np.max([0, *self.deviations.values()]))
+    def worst(self) -> float | None:
+        return float(np.max(list(self.deviations.values()))) if self.deviations else None
+
+    @property
+    def outcome(self) -> str:
+        if not self.deviations:
+            return "not tested"
+        return "DIFFERS" if self.failures else "ok"
 
     @property
     def failures(self) -> dict[str, float]:
@@ -56,7 +67,7 @@ class Row:
 def stored_config(reference: Path) -> Config:
     """The settings that the stored summaries were made with."""
     names = _summaries(reference)
-    settings = [Summary[Labelled].read(reference / f"{name}.json").settings for name in names]
+    settings = [Summary[Point].read(reference / f"{name}.json").settings for name in names]
     skipped: dict[str, Any] = {} if "accuracy" in names else {"resampled": {"trajectories": 0}}
     return checked_config(reduce(merged, settings, skipped))
 
@@ -64,9 +75,12 @@ def stored_config(reference: Path) -> Config:
 def compare(reference: Path, fresh: Path) -> Iterator[Row]:
     for name in _summaries(reference):
         kind = AccuracySummary if name == "accuracy" else SweepSummary
-        stored, rebuilt = (_numbers(kind.read(at / f"{name}.json")) for at in (reference, fresh))
+        summaries = [kind.read(folder / f"{name}.json") for folder in (reference, fresh)]
+        stored, rebuilt = map(_numbers, summaries)
+        least = _ITERATED_TOLERANCE if "visible_rho" in summaries[0].methods else 0
         for field in stored | rebuilt:
-            yield _same_numbers(f"{name}: {field}", stored.get(field, {}), rebuilt.get(field, {}))
+            row = _same_numbers(f"{name}: {field}", stored.get(field, {}), rebuilt.get(field, {}))
+            yield replace(row, allowed=max(row.allowed, least))
         if name == "accuracy":
             yield _resampled_meets_exact(AccuracySummary.read(fresh / "accuracy.json"))
         else:
@@ -75,24 +89,24 @@ def compare(reference: Path, fresh: Path) -> Iterator[Row]:
 
 
 def describe(rows: list[Row]) -> str:
-    width = max(len(row.what) for row in rows)
-    lines = [f"{'':{width}}  {'values':>6}  {'worst':>8}  {'allowed':>8}"]
+    cells = [[row.what, len(row.deviations), row.worst, row.allowed, row.outcome] for row in rows]
+    lines = [tabulate(cells, ["", "values", "worst", "allowed", ""], "plain", floatfmt=".2g")]
     for row in rows:
-        numbers = f"{len(row.deviations):6}  {row.worst:8.2g}  {row.allowed:8.2g}"
-        lines.append(f"{row.what:{width}}  {numbers}  {'DIFFERS' if row.failures else 'ok'}")
-        lines += [f"    {place}: off by {off:.3g}" for place, off in [*row.failures.items()][:8]]
+        first_failures = list(row.failures.items())[:8]
+        lines += [f"{row.what}, {place}: off by {off:.3g}" for place, off in first_failures]
     return "\n".join(lines)
 
 
 def _summaries(reference: Path) -> list[str]:
-    return ["spike", "richness"] + ["accuracy"] * (reference / "accuracy.json").exists()
+    others = {file.stem for file in reference.glob("*.json")} - {"claims", *PAPER_SWEEPS}
+    return [*PAPER_SWEEPS, *sorted(others)]
 
 
 def _numbers(summary: Summary[Any]) -> dict[str, dict[str, float | None]]:
     """Every number of the points, by field and by place."""
     found: dict[str, dict[str, float | None]] = {}
 
-    def collect(point: Labelled, prefix: str, fields: dict[str, Any]) -> None:
+    def collect(point: Point, prefix: str, fields: dict[str, Any]) -> None:
         for name, value in fields.items():
             if isinstance(value, dict):
                 collect(point, f"{name}.", value)
@@ -100,11 +114,11 @@ def _numbers(summary: Summary[Any]) -> dict[str, dict[str, float | None]]:
                 later = zip(reversed(point.horizons), reversed(value), strict=False)
                 places = {f"{point.name}, k = {k}": number for k, number in later}
                 found.setdefault(prefix + name, {}).update(places)
-            else:
+            elif not isinstance(value, str):
                 found.setdefault(prefix + name, {})[point.name] = value
 
     for point in summary.points:
-        collect(point, "", point.model_dump(exclude={"alpha", "reservoir", "horizons"}))
+        collect(point, "", point.model_dump(exclude=_NOT_COMPARED | set(point.model_extra or {})))
     return {field: at for field, at in found.items() if any(v is not None for v in at.values())}
 
 
@@ -125,6 +139,7 @@ def _same_numbers(
 def _plain_meets_exact(name: str, summary: SweepSummary) -> Row:
     """Pooled over the points, which are independent: one point alone is too skewed to judge."""
     points = [point for point in summary.points if any(point.log10_exact)]
+    points = [point for point in points if point.empirical_method or any(point.log10_empirical)]
     deviations = {}
     for index, horizon in enumerate(summary.points[0].horizons):
         exact = array([point.log10_exact[index] for point in points])
@@ -151,7 +166,7 @@ def _resampled_meets_exact(summary: AccuracySummary) -> Row:
     return Row(what, deviations, 1)
 
 
-class _Verdicts(Stored):
+class _Verdicts(ResultFile):
     """The table with its verdicts as stored, not worked out again from the evidence."""
 
     claims: list[dict[str, Any]]

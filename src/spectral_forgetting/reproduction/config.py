@@ -1,87 +1,45 @@
-"""A run's settings, with the paper's as defaults. A field's description says what is allowed."""
+"""A run's settings, with the paper's as defaults."""
 
 import re
-from decimal import Decimal, InvalidOperation
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    model_validator,
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from spectral_forgetting.reproduction.fields import (
+    MAX_POINTS,
+    Folder,
+    Section,
+    Seed,
+    Whole,
+    count,
+    distinct,
+    horizons_field,
+    listed,
+    sorted_once,
+)
+from spectral_forgetting.reproduction.names import RESERVED
+from spectral_forgetting.reproduction.sweep import (
+    MAX_RESAMPLED_HORIZON,
+    MAX_SIMULATED_HORIZON,
+    PAPER_SWEEPS,
+    Sweep,
 )
 
-# Simulators keep a block's whole past in memory; these horizons hold a job under 1 GB.
-MAX_SIMULATED_HORIZON = 50_000
-MAX_RESAMPLED_HORIZON = 20_000
-MAX_POINTS = 200
 # For the literal simulator and the sampled ρ, which need full matrices.
 MAX_FULL_MATRIX_DIMENSION = 4096
 MAX_PROJECTOR_ENTRIES = 200_000_000
 
-
-def whole_number(value: Any) -> int:
-    """Reads 1e3 as 1000, but not 1.000 or the 048 of 2,048, which may be grouped digits."""
-    text = str(value).strip()
-    if re.fullmatch(r"\d{1,3}\.\d{3}|0\d+", text):
-        raise ValueError("ambiguous")
-    try:
-        number = Decimal(text)
-        if number == number.to_integral_value() and number.adjusted() < 30:
-            return int(number)
-    except (InvalidOperation, OverflowError):
-        pass
-    raise ValueError("not whole")
-
-
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list | dict) else [value]
-
-
-def _distinct(values: list[Any]) -> list[Any]:
-    if len(set(values)) < len(values):
-        raise ValueError("repeated")
-    return values
-
-
-def _folder(value: str) -> str:
-    """Snakemake would take {name} and <name> for placeholders."""
-    path = Path(value).expanduser()
-    if not value or set(value) & set("{}<>\n") or any(p.is_file() for p in (path, *path.parents)):
-        raise ValueError("not a folder")
-    return str(path)
-
-
-def _count(low: int, high: int, note: str = "") -> Any:
-    allowed = f"a whole number from {low:,} to {high:,}, with no separators{note}"
-    return Field(ge=low, le=high, description=allowed)
-
-
-Whole = Annotated[int, BeforeValidator(whole_number)]
-Seed = Annotated[Whole, _count(0, 10**18)]
-Trajectories = Annotated[Whole, _count(1, 1_000_000)]
+Trajectories = Annotated[Whole, count(1, 1_000_000)]
 Horizons = Annotated[
     list[Annotated[Whole, Field(ge=2, le=MAX_SIMULATED_HORIZON)]],
-    Field(
-        min_length=1,
-        max_length=MAX_POINTS,
-        description=f"1 to {MAX_POINTS} whole numbers from 2 to {MAX_SIMULATED_HORIZON:,}, "
-        "like [4, 64, 1e3]",
-    ),
-    BeforeValidator(_listed),
-    AfterValidator(lambda horizons: sorted(set(horizons))),
+    horizons_field(2, MAX_SIMULATED_HORIZON),
+    BeforeValidator(listed),
+    AfterValidator(sorted_once),
 ]
 
 
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
-
-
 class Spread(Section):
-    points: Annotated[Whole, _count(1, MAX_POINTS)]
+    points: Annotated[Whole, count(1, MAX_POINTS)]
 
     def among(self, values: range | list[int]) -> list[int]:
         """Evenly spread values, ends included; fewer if there are not enough."""
@@ -91,8 +49,8 @@ class Spread(Section):
 
 Reservoirs = Annotated[
     Spread
-    | Annotated[list[Whole], Field(min_length=1, max_length=MAX_POINTS), AfterValidator(_distinct)],
-    BeforeValidator(_listed),
+    | Annotated[list[Whole], Field(min_length=1, max_length=MAX_POINTS), AfterValidator(distinct)],
+    BeforeValidator(listed),
     Field(description=f"{{points: n}} or a list of n different whole numbers, n ≤ {MAX_POINTS}"),
 ]
 
@@ -105,8 +63,8 @@ class Spike(Section):
             max_length=MAX_POINTS,
             description=f"1 to {MAX_POINTS} different numbers from 0 to 1, like [0.2, 0.4]",
         ),
-        BeforeValidator(_listed),
-        AfterValidator(_distinct),
+        BeforeValidator(listed),
+        AfterValidator(distinct),
     ] = [0.2, 0.4, 0.6, 0.8]
     horizons: Horizons = [4, 8, 16, 32, 64, 128, 256]
     trajectories: Trajectories = 400
@@ -121,32 +79,61 @@ class Richness(Section):
     reservoirs: Reservoirs = Spread(points=30)
     horizons: Horizons = [4, 8, 16, 32, 64, 128, 256, 512, 1024]
     trajectories: Trajectories = 24
-    projectors: Annotated[Whole, _count(0, 100_000, "; 0 skips the sampled ρ")] = 32
+    projectors: Annotated[Whole, count(0, 100_000, "; 0 skips the sampled ρ")] = 32
     family_seed: Seed = 9000
     run_seed: Seed = 11000
 
 
 class Resampled(Section):
-    trajectories: Annotated[Whole, _count(0, 1_000_000, "; 0 skips the estimator")] = 4000
+    trajectories: Annotated[Whole, count(0, 1_000_000, "; 0 skips the estimator")] = 4000
     reservoirs: Reservoirs = Spread(points=3)
 
 
 class Config(Section):
-    dimension: Annotated[Whole, _count(2, 1_000_000)] = 192
-    rank: Annotated[Whole, _count(1, 999_999, ", below the dimension")] = 48
+    dimension: Annotated[Whole, count(2, 1_000_000)] = 192
+    rank: Annotated[Whole, count(1, 999_999, ", below the dimension")] = 48
     simulator: Annotated[
         Literal["reduced", "literal"],
         BeforeValidator(lambda name: str(name).lower()),
         Field(description="reduced or literal"),
     ] = "reduced"
-    output: Annotated[
-        str,
-        AfterValidator(_folder),
-        Field(description="a folder, with none of { } < > in its name"),
-    ] = "."
+    output: Folder = "."
+    seed: Seed = 0
     spike: Spike = Field(default=Spike(), description="a section of keys")
     richness: Richness = Field(default=Richness(), description="a section of keys")
     resampled: Resampled = Field(default=Resampled(), description="a section of keys")
+    sweeps: dict[str, Sweep] = Field(default={}, description="a section with one for each sweep")
+
+    def all_sweeps(self) -> dict[str, Sweep]:
+        """The paper's two and then the user's, with what the families take from this config."""
+        shared = {"horizons", "trajectories", "projectors", "family_seed", "run_seed"}
+        sections: list[tuple[str, Spike | Richness, dict[str, Any]]] = [
+            ("spike", self.spike, {"alpha": self.spike.alphas}),
+            ("richness", self.richness, {"reservoir": self.reservoirs}),
+        ]
+        papers = {
+            name: Sweep(law=name, vary=vary, **section.model_dump(include=shared))
+            for name, section, vary in sections
+        }
+        return {name: self._completed(sweep) for name, sweep in (papers | self.sweeps).items()}
+
+    def _completed(self, sweep: Sweep) -> Sweep:
+        defaults: dict[str, Any] = {}
+        if sweep.law in PAPER_SWEEPS:
+            defaults = {"dimension": self.dimension, "rank": self.rank}
+        if sweep.law == "richness":
+            defaults["angle_degrees"] = self.richness.angle_degrees
+        fixed = defaults | sweep.fixed
+        fixed.pop(sweep.parameter, None)
+        return sweep.model_copy(update={"fixed": fixed})
+
+    def deciding(self, *names: str) -> dict[str, Any]:
+        """The part of the config that decides these sweeps or sections."""
+        keys: dict[str, Any] = dict.fromkeys(["dimension", "rank", "simulator", "seed"], True)
+        keys |= {name: True for name in names if name not in self.sweeps}
+        if own := set(names) & self.sweeps.keys():
+            keys["sweeps"] = own
+        return self.model_dump(include=keys)
 
     @property
     def reservoirs(self) -> list[int]:
@@ -169,11 +156,27 @@ class Config(Section):
                     f"richness.reservoirs has {size}; each L must be from {d - r} to {d - 1} "
                     "(dimension − rank to dimension − 1)"
                 )
-        for size in set(self.resampled_reservoirs) - set(self.reservoirs):
+        if strays := set(self.resampled_reservoirs) - set(self.reservoirs):
             raise ValueError(
-                f"resampled.reservoirs has {size}; each L must be one of the sweep's: "
+                f"resampled.reservoirs has {min(strays)}; each L must be one of the sweep's: "
                 f"{self.reservoirs}"
             )
+        return self
+
+    @model_validator(mode="after")
+    def _names_are_free(self) -> Self:
+        taken = set(RESERVED)
+        for name in self.sweeps:
+            if not re.fullmatch(r"[A-Za-z0-9][\w-]{0,59}", name, re.ASCII):
+                raise ValueError(
+                    f"a sweep is named {name!r}; use up to 60 letters, digits, _ and -, since it "
+                    "names files"
+                )
+            if name.lower() in taken:
+                raise ValueError(
+                    f"a sweep is named {name}, as another sweep, rule or file is; rename it"
+                )
+            taken.add(name.lower())
         return self
 
     @model_validator(mode="after")

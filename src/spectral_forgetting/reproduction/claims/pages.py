@@ -1,9 +1,8 @@
 """The claims table for readers: as Markdown, and as a page of the HTML report."""
 
-from collections import Counter
 from html import escape
 
-from spectral_forgetting.reproduction.claims.verdict import VERDICTS, Check, Claim, ClaimsTable
+from spectral_forgetting.reproduction.claims.verdict import Check, Claim, ClaimsTable
 
 _COLUMNS = ("Source", "Verdict", "Statement, in our words", "How it was checked", "Numbers")
 _CAVEAT = "Each verdict is computed from the numbers beside it. These are checks, not proofs."
@@ -14,15 +13,10 @@ _STYLE = (
 )
 
 
-def tally(table: ClaimsTable) -> str:
-    counts = Counter(claim.verdict for claim in table.claims)
-    return f"{len(table.claims)} claims. " + "; ".join(f"{v}: {counts[v]}" for v in VERDICTS) + "."
-
-
 def to_markdown(table: ClaimsTable) -> str:
     rows = [_COLUMNS, ["---"] * len(_COLUMNS), *map(_cells, table.claims)]
     body = "\n".join(f"| {' | '.join(row)} |" for row in rows).replace("*", r"\*")
-    return f"# The claims of {table.paper}\n\n{tally(table)}\n\n{_CAVEAT}\n\n{body}\n"
+    return f"# The claims of {table.paper}\n\n{table.tally()}\n\n{_CAVEAT}\n\n{body}\n"
 
 
 def to_html(table: ClaimsTable) -> str:
@@ -33,7 +27,7 @@ def to_html(table: ClaimsTable) -> str:
     title = f"The claims of {escape(table.paper)}"
     head = f'<!doctype html><meta charset="utf-8"><title>{title}</title><style>{_STYLE}</style>'
     return "\n".join(
-        [head, f"<h1>{title}</h1><p>{tally(table)} {_CAVEAT}</p><table>", *rows, "</table>\n"]
+        [head, f"<h1>{title}</h1><p>{table.tally()} {_CAVEAT}</p><table>", *rows, "</table>\n"]
     )
 
 

@@ -23,7 +23,9 @@ def panel_claims(spike: SweepSummary, richness: SweepSummary) -> Iterator[Claim]
     free = {"family_seed", "run_seed", "reservoirs"}
     same_richness = run.richness.model_dump(exclude=free) == paper.richness.model_dump(exclude=free)
 
-    yield from _spike_claims(spike if same_size and run.spike == paper.spike else None)
+    yield from _spike_claims(
+        spike if same_size and run.spike == paper.spike and not run.seed else None
+    )
     same_sweep = same_size and same_richness and run.reservoirs == paper.reservoirs
     yield from _richness_claims(richness if same_sweep else None)
 
@@ -70,7 +72,7 @@ def _richness_claims(summary: SweepSummary | None) -> list[Claim]:
     rate = _claim("panel (c), rate", "ρ drops as the reservoir grows.", summary)
     loss = _claim("panel (c), forgetting", "Long-horizon forgetting falls along with it.", summary)
     if summary:
-        sizes, rho = _field(summary, "reservoir"), _field(summary, "rho")
+        sizes, rho = _field(summary, "value"), _field(summary, "rho")
         sampled_rho, last = (
             _field(summary, "rho_sampled"),
             _field(summary, "log10_empirical")[:, -1],

@@ -1,6 +1,7 @@
 """A claim, its evidence, and the verdict that follows from the evidence alone."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable
 from typing import Literal
 
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import BaseModel, computed_field
 
-from spectral_forgetting.reproduction.summary import Stored
+from spectral_forgetting.reproduction.stored import ResultFile
 
 # Two routes to a number of order 1 agree if they differ by no more than round-off.
 ROUND_OFF = 1e-11
@@ -53,9 +54,14 @@ class Claim(BaseModel):
         return "fails"
 
 
-class ClaimsTable(Stored):
+class ClaimsTable(ResultFile):
     paper: str
     claims: list[Claim]
+
+    def tally(self) -> str:
+        counts = Counter(claim.verdict for claim in self.claims)
+        each = "; ".join(f"{verdict}: {counts[verdict]}" for verdict in VERDICTS)
+        return f"{len(self.claims)} claims. {each}."
 
 
 def at_most(what: str, values: Iterable[ArrayLike], threshold: float) -> Check:

@@ -1,0 +1,6 @@
+# How much panel (a) moves over ten seeds: snakemake --configfile config/seeds.yaml
+sweeps:
+  seeds:
+    law: spike
+    with: {alpha: 0.6}
+    vary: {seed: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]}

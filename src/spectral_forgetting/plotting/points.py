@@ -1,0 +1,59 @@
+"""What the panels share: which points they show, and how they name them."""
+
+import numpy as np
+from matplotlib.lines import Line2D
+
+from spectral_forgetting.plotting import style
+from spectral_forgetting.reproduction.summary import Lines, SweepPoint, SweepSummary
+from spectral_forgetting.reproduction.sweep import PAPER_SWEEPS
+from spectral_forgetting.text import shortened
+
+
+def is_the_papers(summary: SweepSummary) -> bool:
+    return summary.sweep.name in PAPER_SWEEPS
+
+
+def coloured(summary: SweepSummary) -> list[SweepPoint]:
+    """As many points as there are colours, evenly spread."""
+    count = min(len(summary.points), len(style.COLOURS))
+    places = np.linspace(0, len(summary.points) - 1, count).round().astype(int)
+    return [summary.points[place] for place in places]
+
+
+def point_keys(summary: SweepSummary) -> list[Line2D]:
+    points, keys = coloured(summary), []
+    for index, point in enumerate(points):
+        label = style.plain(shortened(point.label, 30)) + (": F = 0" if point.never_forgets else "")
+        keys.append(style.key(label, **style.look(index)))
+    if len(points) < len(summary.points):
+        keys.append(style.key(f"({len(points)} of {len(summary.points)})", linestyle="none"))
+    return keys
+
+
+def lines_of(point: SweepPoint) -> Lines:
+    return point.lines or Lines.model_validate(point.model_dump(include=set(Lines.model_fields)))
+
+
+def rate_of(point: SweepPoint) -> float | None:
+    """The exact rate that the curve falls at in the end."""
+    return point.rho if point.visible_rho is None else point.visible_rho
+
+
+def has(summary: SweepSummary, name: str) -> bool:
+    """Whether any point has a value of this field."""
+    values = [getattr(point, name) for point in summary.points]
+    return any(np.isfinite(np.array(value, float)).any() for value in values)
+
+
+def paths_label(summary: SweepSummary) -> str:
+    method, paths = summary.methods["log10_empirical"], f"{summary.sweep.trajectories:,} paths"
+    if "resampled" not in method:
+        return f"mean of {paths}"
+    return f"{paths}, some resampled" if "plain" in method else f"{paths}, resampled"
+
+
+def sample_sizes(point: SweepPoint) -> list[float | None]:
+    """For hollow markers. A resampled value counts groups, which are always few."""
+    if "resampled" in (point.empirical_method or ""):
+        return [None] * len(point.horizons)
+    return point.effective_sample_size

@@ -1,0 +1,1 @@
+"""What each kind of job does. Each module has `run(job, outputs)`."""

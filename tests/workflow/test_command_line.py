@@ -1,0 +1,39 @@
+import os
+import threading
+
+import pytest
+from checkouts import FORGETTING, SPIKE
+
+
+def test_repeated_flags_are_merged_and_read_as_typed(fresh):
+    (fresh.path / "a.yaml").write_text("dimension: 9")
+    (fresh.path / "b.yaml").write_text("spike: {alphas: [0.3]}")
+    flags = ["--config", "output=2026.10", "--configfile", "a.yaml", "-C", "rank=2", "seed=3"]
+    fresh.snakemake(f"2026.10/{SPIKE}", *flags, "--configfile=b.yaml")
+    settings = fresh.json(f"2026.10/{SPIKE}")["settings"]
+    assert [settings[key] for key in ("dimension", "rank", "seed")] == [9, 2, 3]
+    assert settings["spike"]["alphas"] == [0.3]
+    assert not (fresh.path / SPIKE).exists()
+
+
+def test_an_overlay_from_a_pipe_is_refused(fresh):
+    os.mkfifo(pipe := fresh.path / "pipe")
+    threading.Thread(target=pipe.write_text, args=["rank: 2"], daemon=True).start()
+    assert "pipe is a pipe or a folder; save" in fresh.refused("--configfile", "pipe")
+
+
+@pytest.mark.parametrize("folder", ["run", "default"])
+def test_reproduce_takes_overlays_from_here_and_targets_after_two_dashes(fresh, folder):
+    overlay = ["--configfile", "config/quick.yaml", "--config", "output=.", "--config", "rank=2"]
+    fresh.python(*FORGETTING, "reproduce", folder, *overlay, "--", SPIKE)
+    settings = fresh.json(f"{folder}/{SPIKE}")["settings"]
+    assert (settings["dimension"], settings["rank"]) == (12, 2)
+
+
+def test_a_run_is_brief_and_ends_with_the_figures_and_the_tally(finished):
+    lines = finished.first_output.splitlines()
+    assert len(lines) < 250
+    assert max(len(line.replace(str(finished.path), "")) for line in lines) <= 100
+    for output in (lines, finished.python("-m", "snakemake").splitlines()):
+        assert f"  {finished.path}/figures/figure1.png" in output[-8:]
+        assert " claims. holds: " in output[-1]

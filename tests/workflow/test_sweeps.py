@@ -1,0 +1,46 @@
+"""A user's sweeps through the real workflow."""
+
+import pytest
+
+WINDOWS = "figures/windows.png"
+FAMILY = "examples/new_family/family.py"
+OVERLAY = ["--configfile", "examples/new_family/sweep.yaml"]
+SMALL = ["--config", "sweeps={windows: {trajectories: 8, projectors: 200, vary: {width: [3, 12]}}}"]
+
+
+def test_a_function_is_cached_point_by_point_and_by_its_files(fresh):
+    def run(*more):
+        return fresh.snakemake(WINDOWS, *OVERLAY, *SMALL, *more)
+
+    both = {"simulate_sweep": 2, "sampled_rate": 2, "summary": 1, "windows": 1}
+    fresh.append(FAMILY, "import helper\n")
+    helper = fresh.path / "examples/new_family/helper.py"
+    helper.write_text("from pathlib import Path\nPath('data.txt').read_text()\n")
+    (fresh.path / "data.txt").write_text("1")
+    assert run() == both
+    assert fresh.json("results/windows.json")["points"][1]["width"] == 12
+    added = run("--config", "sweeps={windows: {vary: {width: [3, 12, 4]}}}")
+    assert added == both | {"simulate_sweep": 1, "sampled_rate": 1}
+    for file in (FAMILY, helper, "data.txt"):
+        fresh.append(file, "#")
+        assert "simulate_sweep" in fresh.python(
+            "-m", "snakemake", WINDOWS, "--dry-run", *OVERLAY, *SMALL
+        )
+        (fresh.path / file).write_bytes(fresh.read(file)[:-1])
+    assert run() == {"summary": 1, "windows": 1}
+
+
+def test_an_error_that_comes_only_in_a_job_is_named_with_its_sweep(fresh):
+    fresh.edit(FAMILY, "        task = np", "        assert rng.random() < 0.99\n        task = np")
+    last = fresh.refused(WINDOWS, *OVERLAY).splitlines()[-1]
+    assert last.startswith("Failed: sweep windows, width = ")
+    assert f"{FAMILY}, line 12: AssertionError" in last
+
+
+@pytest.mark.parametrize(("name", "points"), [("seeds", 10), ("orders", 4)])
+def test_the_example_overlays_run_small(fresh, name, points):
+    small = f"sweeps={{{name}: {{trajectories: 8, horizons: [10, 20]}}}}"
+    fresh.snakemake(name, "--configfile", f"config/{name}.yaml", "--config", small)
+    assert fresh.read(f"figures/{name}.png").startswith(b"\x89PNG")
+    found = fresh.json(f"results/{name}.json")["points"]
+    assert len({str(point["log10_empirical"] + point["log10_exact"]) for point in found}) == points

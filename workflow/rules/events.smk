@@ -1,0 +1,34 @@
+import atexit
+import time
+
+from spectral_forgetting.reproduction.around_a_run import closing_words, failures
+from spectral_forgetting.reproduction.freshness import remove_switched_off
+
+STARTED = time.time()
+
+
+onstart:
+    needed = {job.wildcards.get("key") for job in workflow.dag.needrun_jobs()}
+    for job in [*plan.summaries.values(), *plan.figures.values(), plan.claims]:
+        job.write()
+    for key in needed & plan.cached.keys():
+        plan.cached[key].write()
+
+
+def close():
+    """At exit, since Snakemake calls no handler when there is nothing to do."""
+    if workflow.execution_settings is None or workflow.dryrun or workflow.dag is None:
+        return
+    if unfinished := list(workflow.dag.needrun_jobs()):
+        lines = failures([log for job in unfinished for log in job.log], STARTED)
+    elif outputs := [output for job in workflow.dag.jobs for output in job.output]:
+        remove_switched_off(plan)
+        is_silent = any(str(level) == "all" for level in workflow.output_settings.quiet or [])
+        lines = [] if is_silent else closing_words(plan, outputs)
+    else:
+        lines = []
+    for line in lines:
+        print(line, file=sys.stderr)
+
+
+atexit.register(close)
