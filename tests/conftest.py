@@ -1,12 +1,16 @@
 import os
 
 import pytest
-from checkouts import Checkout
+from checkouts import REFERENCE, Checkout
 from command import Command
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
+
+from spectral_forgetting.reproduction.summary import SweepSummary
 
 # Tests run side by side, and their matrices are too small to gain from threads.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+threadpool_limits(1)
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.register_profile("long", settings.get_profile("seeded"), max_examples=5000)
@@ -21,6 +25,11 @@ def analyze(monkeypatch, capsys, empty_folder):
 @pytest.fixture
 def empty_folder(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def sweeps():
+    return [SweepSummary.read(REFERENCE / f"{name}.json") for name in ("spike", "richness")]
 
 
 @pytest.fixture

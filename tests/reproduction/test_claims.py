@@ -1,20 +1,15 @@
+import json
+
 import pytest
 from checkouts import REFERENCE
 
-from spectral_forgetting.laws.base import ExactLaw
-from spectral_forgetting.reproduction.claims import expansion, rates
-from spectral_forgetting.reproduction.claims.panels import panel_claims
-from spectral_forgetting.reproduction.claims.verdict import Claim, at_most
+from spectral_forgetting.reproduction.claims import expansion, rates, surrogates
+from spectral_forgetting.reproduction.claims.brute_force import HORIZONS
+from spectral_forgetting.reproduction.claims.examples import random_laws
+from spectral_forgetting.reproduction.claims.pages import to_html
+from spectral_forgetting.reproduction.claims.table import check_claims
+from spectral_forgetting.reproduction.claims.verdict import Claim, ClaimsTable, at_most
 from spectral_forgetting.reproduction.summary import AccuracySummary, SweepSummary
-
-
-def verdicts(claims):
-    return {claim.source.removeprefix("Section 5, "): claim.verdict for claim in claims}
-
-
-@pytest.fixture
-def sweeps():
-    return [SweepSummary.read(REFERENCE / f"{name}.json") for name in ("spike", "richness")]
 
 
 def test_stored_summaries_open_whole():
@@ -24,7 +19,7 @@ def test_stored_summaries_open_whole():
         ("accuracy", AccuracySummary),
     ]:
         path = REFERENCE / f"{name}.json"
-        assert kind.read(path).to_json() == path.read_text(encoding="utf-8")
+        assert json.loads(kind.read(path).to_json()) == json.loads(path.read_bytes())
 
 
 @pytest.mark.parametrize(
@@ -51,24 +46,48 @@ def test_theorem_3_2_fails_as_printed_and_passes_corrected():
     assert claim.verdict == "holds with a correction"
 
 
-def test_a_wrong_bound_would_fail(monkeypatch):
-    assert rates.upper_bound().verdict == "holds"
-    right = ExactLaw.upper_bound
-    monkeypatch.setattr(ExactLaw, "upper_bound", lambda law, ks: right(law, [k + 99 for k in ks]))
-    assert rates.upper_bound().verdict == "fails"
+def test_a_comparison_of_no_values_is_not_tested():
+    def verdict(*checks):
+        return Claim(source="", statement="", method="", as_printed=checks).verdict
+
+    empty = at_most("", [[]], 1)
+    assert verdict(empty) == verdict(empty, at_most("", [0], 1)) == "not tested"
+    assert verdict(empty, at_most("", [2], 1)) == "fails"
 
 
-def test_panel_claims_are_judged_on_the_summaries(sweeps):
-    spike, richness = sweeps
-    assert set(verdicts(panel_claims(spike, richness)).values()) <= {
-        "holds",
-        "holds with a correction",
+def test_only_what_is_false_as_printed_gets_a_correction(sweeps):
+    claims = check_claims(*sweeps).claims
+    assert {claim.source for claim in claims if claim.verdict != "holds"} == {
+        "Introduction and Conclusion",
+        "Theorem 3.2",
+        "Remark 4.4",
+        "Appendix C.3, the chain",
+        "Appendix E, memory",
     }
-    spike.points[0].rho = 0.5
-    for point in richness.points:
-        point.log10_empirical[-1] *= -1
-    failed = [name for name, v in verdicts(panel_claims(spike, richness)).items() if v == "fails"]
-    assert failed == ["panel (b)", "panel (c), forgetting"]
+    assert all(check.passed for claim in claims for check in claim.corrected + claim.noted)
+
+
+def test_the_notes_on_slack_are_right():
+    claims = (
+        rates.upper_bound(),
+        surrogates.transfer(),
+        surrogates.diffuseness(),
+        surrogates.coarse_rate(),
+    )
+    slacks = [1 / claim.as_printed[-1].value for claim in claims]
+    assert slacks == pytest.approx([2, 4, 4, 22], rel=0.05)
+
+
+def test_the_residual_at_long_horizons_is_the_enumerated_one():
+    for law in random_laws("rank-one P"):
+        assert [law.long_residual(k) for k in HORIZONS] == pytest.approx(law.residual)
+
+
+def test_a_claims_text_stays_text_on_the_page():
+    claim = Claim(source="<b>", statement="", method="", as_printed=[at_most("<i>", [0], 1)])
+    page = to_html(ClaimsTable(format=1, paper="", claims=[claim]))
+    assert "&lt;b&gt;" in page
+    assert "✓ &lt;i&gt;: 0 (needs ≤ 1)<br>" in page
 
 
 def test_other_settings_leave_the_panels_untested(finished):

@@ -103,8 +103,8 @@ def test_a_mistake_is_named_with_what_is_allowed(load, text, message):
 
 
 def test_a_sweeps_values_keep_their_kind_and_case(load):
-    text = "SWEEPS: {Mine: {Law: f.py:g, With: {N: 1e3, s: '1', on: True}, vary: {L: [0.50, 010, no]}}}"
-    sweep = load(text).sweeps["Mine"]
+    keys = "Law: f.py:g, With: {N: 1e3, s: '1', on: True}, vary: {L: [0.50, 010, no]}"
+    sweep = load(f"SWEEPS: {{Mine: {{{keys}}}}}").sweeps["Mine"]
     assert repr(sweep.fixed) == "{'N': 1000, 's': '1', 'on': True}"
     assert sweep.vary == {"L": [0.5, "010", "no"]}
 

@@ -1,7 +1,8 @@
 """Small laws worked out from the definitions, sharing no code with the library's theory."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property, reduce
+from dataclasses import dataclass
+from functools import cached_property, reduce
 from itertools import product
 
 import numpy as np
@@ -81,56 +82,55 @@ class SmallLaw:
 
     def identity_sum(self, horizon: int, rate: float = 1) -> float:
         """The right side of Theorem 3.1, divided by rate^(k−1)."""
-        scaled = self.operator / rate
-        moment = np.outer(self.target, self.target).ravel()
-        sums = np.zeros((len(self.tasks), len(moment)))
-        for _ in range(horizon - 1):
-            sums, moment = (sums + self.steps @ moment) @ scaled, scaled @ moment
-        return float(self.mean(np.vecdot(sums, self.covariances.reshape(sums.shape)))) / horizon
+        return self._look_back(self.covariances, np.outer(self.target, self.target), horizon, rate)
 
-    def top_coefficients(self) -> tuple[float, float]:
-        """The coefficients of ρ^(k−1) and of ρ^(k−1)/k that involve the top level."""
+    def long_residual(self, horizon: int) -> float:
+        """R(k) if every P has rank one. Its norm is then Frobenius's, and Theorem 3.1 applies."""
+        return self._look_back(self.identity - self.projectors, self.identity, horizon, 1)
+
+    def _look_back(self, losses: Floats, first: Floats, horizon: int, rate: float) -> float:
+        """Σₜ S^(k−t)·Pⱼ⊗Pⱼ·S^(t−1) is the corner of a power of a block matrix."""
+        scaled, size = self.operator / rate, len(self.operator)
+        per_task = []
+        for loss, step in zip(losses, self.steps, strict=True):
+            blocks = np.block([[scaled, scaled @ step], [np.zeros_like(step), scaled]])
+            corner = np.linalg.matrix_power(blocks, horizon - 1)[:size, size:]
+            per_task.append(loss.ravel() @ corner @ first.ravel())
+        return float(self.mean(per_task)) / horizon
+
+    def score(self, matrix: Floats) -> float:
+        """The invisibility E‖PAP‖²/‖A‖²."""
+        kept = np.sum((self.projectors @ matrix @ self.projectors) ** 2, axis=(1, 2))
+        return float(self.mean(kept) / np.sum(matrix**2))
+
+    def by_directions(self, steps: int) -> float:
+        """Σ (1 − pᵢ)·pᵢᵐ over the eigenvalues pᵢ of P̄."""
+        survival = np.linalg.eigvalsh(self.mean_projector)
+        return float(np.sum((1 - survival) * survival**steps))
+
+    @cached_property
+    def coefficients(self) -> "Coefficients":
         levels, vectors = np.linalg.eigh(self.operator)
         top = levels > levels[-1] - 1e-9
         seen = self.covariances.reshape(len(self.tasks), -1) @ vectors
         excited = np.outer(self.target, self.target).ravel() @ vectors
         beta = self.mean(seen[:, :, None] * (vectors.T @ self.steps @ vectors) * excited)
         mixed = levels[-1] * beta[top].sum(axis=0) + levels * beta[:, top].sum(axis=1)
-        lower = mixed[~top] / (levels[-1] - levels[~top])
-        return float(beta[np.ix_(top, top)].sum()), float(np.abs(lower).sum())
+        return Coefficients(
+            rho=levels[-1],
+            eta=levels[~top].max(),
+            top=beta[np.ix_(top, top)].sum(),
+            mixed=np.abs(mixed[~top] / (levels[-1] - levels[~top])).sum(),
+            lower=np.abs(beta[np.ix_(~top, ~top)]).sum(),
+        )
 
 
-EXAMPLE_A = SmallLaw([[[1, 0]], [[1, 1]]], [0, 1], [0.5, 0.5])
-EXAMPLE_B = SmallLaw([[[1, 0, 0]], [[1, 1, 0]]], [0, 1, 1], [0.5, 0.5])
-EXAMPLE_C = SmallLaw(
-    [[[1, 0, 0]], [[1, 1, 0]], [[1, 0, 1], [0, 0, 1]]], [1, 1, 1], [0.45, 0.45, 0.1]
-)
-LAWS_PER_KIND = 8
+@dataclass(frozen=True)
+class Coefficients:
+    """F(k) is top·ρ^(k−1), plus at most mixed·ρ^(k−1)/k and lower·η^(k−1)."""
 
-
-@cache
-def random_laws(kind: str = "general") -> list[SmallLaw]:
-    """Seeded laws of three tasks in dimension 3 or 4, with ‖X‖ ≤ 1 and ‖w*‖ = 1.
-
-    The kinds are "general", "commuting", "blind" (one direction is unseen) and "rank-one P".
-    """
-    rng, laws = np.random.default_rng(list(kind.encode())), []
-    for index in range(LAWS_PER_KIND):
-        d = 3 + index % 2
-        frame = np.linalg.qr(rng.standard_normal((d, d))).Q
-        tasks = []
-        for rank in [d - 1] * 3 if kind == "rank-one P" else [1, d - 2, 2]:
-            if kind == "commuting":
-                rows = frame[rng.permutation(d)[:rank]]
-            else:
-                rows = frame[kind == "blind" :]
-            task = rng.standard_normal((rank, len(rows))) @ rows
-            tasks.append(task * rng.uniform(0.3, 1) / np.linalg.norm(task, 2))
-        target = rng.standard_normal(d)
-        laws.append(SmallLaw(tasks, target / np.linalg.norm(target), rng.dirichlet([4] * 3)))
-    return laws
-
-
-def enumerated(kind: str = "general") -> str:
-    """How a claim says that it was checked against these laws."""
-    return f"Exact: every sequence of up to 5 tasks, on {LAWS_PER_KIND} seeded {kind} laws"
+    rho: float
+    eta: float
+    top: float
+    mixed: float
+    lower: float

@@ -1,6 +1,7 @@
 """What Section 5 says that its panels show, judged on this run's summaries.
 
-The paper gives these in words, so the thresholds are ours; each row prints them.
+The paper gives these in words, and we have not seen its figure. So the thresholds are ours, and
+each row prints them.
 """
 
 from collections.abc import Iterator
@@ -32,7 +33,7 @@ def panel_claims(spike: SweepSummary, richness: SweepSummary) -> Iterator[Claim]
 
 def _claim(source: str, statement: str, summary: SweepSummary | None) -> Claim:
     """A claim that is "not tested" until checks are added."""
-    method = "This run's settings are not the paper's"
+    method = "This run has other settings than the paper"
     if summary:
         method = summary.methods["log10_empirical"].capitalize() + "; the thresholds are ours"
     return Claim(source=f"Section 5, {source}", statement=statement, method=method, as_printed=[])
@@ -57,14 +58,26 @@ def _spike_claims(summary: SweepSummary | None) -> list[Claim]:
         looser = _field(summary, "log10_baseline") - bound
         baseline.as_printed = [at_least("least log₁₀(baseline ÷ bound)", [looser], 2)]
 
-        off = abs(_field(summary, "local_rate") - _field(summary, "rho")[:, None])
+        rho = _field(summary, "rho")[:, None]
+        sampled_off = abs(_field(summary, "local_rate") - rho)
+        exact_off = abs(_field(summary, "exact_local_rate") - rho)
         settled = np.array(summary.points[0].horizons[:-1]) >= _SETTLED
-        rates.as_printed = [at_most("largest distance from ρ, all pairs", [off], 0.05)]
-        rates.correction = (
-            f"From k = {_SETTLED} on. Before that F is near its peak, and the exact local rates "
-            "are far from ρ too."
+        rates.as_printed = [
+            at_most(
+                f"largest distance from ρ, from k = {_SETTLED} on", [sampled_off[:, settled]], 0.03
+            ),
+            at_most("the same for the exact curve's last pair", [exact_off[:, -1]], 0.005),
+        ]
+        rates.note = (
+            f"Earlier pairs are up to {sampled_off.max():.2f} from ρ, since F is then near its "
+            "peak. Appendix E itself warns that local rates are not ρ."
         )
-        rates.corrected = [at_most("largest distance from ρ", [off[:, settled]], 0.05)]
+        baseline.note = (
+            "The baseline omits the loss's factor 1/r, so it is r times looser than it need be. "
+            "The claim survives that."
+        )
+        rank = summary.settings["rank"]
+        baseline.noted = [at_least("least log₁₀ of the ratio then", [looser - np.log10(rank)], 1)]
     return [scale, baseline, rates]
 
 
@@ -80,14 +93,21 @@ def _richness_claims(summary: SweepSummary | None) -> list[Claim]:
         rate.method = f"Exact ρ, and {summary.methods['rho_sampled']}; the thresholds are ours"
         rate.as_printed = [
             at_most("largest step of exact ρ", [np.diff(rho)], 0),
-            at_most(
-                "correlation of sampled ρ with L", [np.corrcoef(sizes, sampled_rho)[0, 1]], -0.9
-            ),
+            at_most("correlation of sampled ρ with L", [_correlation(sizes, sampled_rho)], -0.9),
         ]
+        rate.note = (
+            "A task sees L − 143 dimensions of the reservoir, so L also changes how much it sees."
+        )
+
+        # Theorem 4.1 gives log F the slope k − 1 against log ρ.
+        slope = np.cov(np.log10(rho), last)[0, 1] / np.var(np.log10(rho), ddof=1)
+        mismatch = abs(slope / (summary.points[0].horizons[-1] - 1) - 1)
         loss.as_printed = [
-            at_most("correlation of log F with L", [np.corrcoef(sizes, last)[0, 1]], -0.9),
-            at_least(
-                "correlation of log F with log ρ", [np.corrcoef(np.log(rho), last)[0, 1]], 0.9
-            ),
+            at_most("correlation of log F with L", [_correlation(sizes, last)], -0.9),
+            at_most("relative distance of the slope against log ρ from k − 1", [mismatch], 0.05),
         ]
     return [rate, loss]
+
+
+def _correlation(first: Floats, second: Floats) -> float:
+    return np.corrcoef(first, second)[0, 1]

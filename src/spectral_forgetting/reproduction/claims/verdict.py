@@ -17,12 +17,13 @@ VERDICTS = ("holds", "holds with a correction", "fails", "not tested")
 
 
 class Check(BaseModel):
-    """A measured value against a threshold. A value that could not be measured fails."""
+    """The worst of `count` values against a threshold. A value that is undefined fails."""
 
     what: str
     value: float | None
     relation: Literal["≤", "≥"]
     threshold: float
+    count: int | None = None
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -35,20 +36,23 @@ class Check(BaseModel):
 
 
 class Claim(BaseModel):
+    """A correction is for what is false as printed. A note sharpens what is true."""
+
     source: str
     statement: str
     method: str
     as_printed: list[Check]
     correction: str = ""
     corrected: list[Check] = []
+    note: str = ""
+    noted: list[Check] = []  # the evidence for the note, which has no part in the verdict
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def verdict(self) -> str:
-        if not self.as_printed:
-            return "not tested"
-        if all(check.passed for check in self.as_printed):
-            return "holds"
+        made = [check for check in self.as_printed if check.count != 0]
+        if all(check.passed for check in made):
+            return "holds" if made and made == self.as_printed else "not tested"
         if self.corrected and all(check.passed for check in self.corrected):
             return "holds with a correction"
         return "fails"
@@ -65,13 +69,11 @@ class ClaimsTable(ResultFile):
 
 
 def at_most(what: str, values: Iterable[ArrayLike], threshold: float) -> Check:
-    worst = np.max(_flat(values))
-    return Check(what=what, value=_finite(worst), relation="≤", threshold=threshold)
+    return _check(what, values, "≤", threshold)
 
 
 def at_least(what: str, values: Iterable[ArrayLike], threshold: float) -> Check:
-    worst = np.min(_flat(values))
-    return Check(what=what, value=_finite(worst), relation="≥", threshold=threshold)
+    return _check(what, values, "≥", threshold)
 
 
 def agree(what: str, differences: Iterable[ArrayLike]) -> Check:
@@ -82,9 +84,12 @@ def bounded(what: str, ratios: Iterable[ArrayLike]) -> Check:
     return at_most(f"largest {what}", ratios, 1 + ROUND_OFF)
 
 
-def _flat(values: Iterable[ArrayLike]) -> ArrayLike:
-    return np.concatenate([np.ravel(value) for value in values])
-
-
-def _finite(value: float) -> float | None:
-    return float(value) if math.isfinite(value) else None
+def _check(
+    what: str, values: Iterable[ArrayLike], relation: Literal["≤", "≥"], threshold: float
+) -> Check:
+    flat = np.concatenate([[], *map(np.ravel, values)])
+    worst = math.nan
+    if len(flat):
+        worst = flat.max() if relation == "≤" else flat.min()
+    value = float(worst) if math.isfinite(worst) else None
+    return Check(what=what, value=value, relation=relation, threshold=threshold, count=len(flat))

@@ -1,0 +1,94 @@
+"""Claims about the boundary cases, in which c_top is 0 or ρ is 1."""
+
+import math
+
+import numpy as np
+
+from spectral_forgetting.reproduction.claims.brute_force import SmallLaw
+from spectral_forgetting.reproduction.claims.examples import (
+    EXAMPLE_B,
+    EXAMPLE_C,
+    MISSED_MODE,
+    random_laws,
+    two_rows,
+)
+from spectral_forgetting.reproduction.claims.verdict import (
+    ROUND_OFF,
+    Claim,
+    at_least,
+    at_most,
+    bounded,
+)
+
+
+def vanishing_top_coefficient() -> Claim:
+    laws, ratios = (EXAMPLE_C, MISSED_MODE), []
+    for law in laws:
+        terms = law.coefficients
+        for k in (5, 20, 60):
+            allowed = terms.mixed * terms.rho ** (k - 1) / k + terms.lower * terms.eta ** (k - 1)
+            ratios.append(law.library.forgetting([k]).values[0] / (allowed + 1e-300))
+    return Claim(
+        source="Section 4, c_top = 0",
+        statement="When c_top = 0, what leads is either a mixed term of order ρ^(k−1)/k or a "
+        "lower level.",
+        method="Exact: dense eigenvectors of S and F at k = 5, 20 and 60, on example C and a law "
+        "whose target misses the slowest mode",
+        as_printed=[
+            at_most("largest c_top", [abs(law.coefficients.top) for law in laws], ROUND_OFF),
+            bounded("F ÷ (mixed + lower terms)", ratios),
+        ],
+        note="It is always a lower level: the mixed terms vanish with c_top. docs/corrections.md "
+        "proves it.",
+        noted=[
+            at_most(
+                "largest mixed coefficient", [law.coefficients.mixed for law in laws], ROUND_OFF
+            )
+        ],
+    )
+
+
+def unit_rate() -> Claim:
+    laws, horizons, ratios = _unit_rate_laws(), np.array([5, 50, 500]), []
+    for law in laws:
+        terms = law.coefficients
+        log10_allowed = math.log10(terms.lower) + (horizons - 1) * math.log10(terms.eta)
+        ratios.append(10 ** (law.library.forgetting(horizons).log10 - log10_allowed))
+    return Claim(
+        source="Section 4, ρ = 1",
+        statement="When ρ = 1, coefficients at that level would stop the decay or make it 1/k. If "
+        "they all vanish, it is exponential.",
+        method="Exact: dense eigenvectors of S and F at k = 5, 50 and 500, on example B and 8 "
+        "seeded laws with an unseen direction",
+        as_printed=[bounded("F ÷ (Σ∣β∣·η^(k−1))", ratios)],
+        note="The first two cases never arise, since every coefficient at level 1 is 0.",
+        noted=[at_most("largest coefficient at level 1", _at_level_one(), ROUND_OFF)],
+    )
+
+
+def slower_laws() -> Claim:
+    # Two rows forget most at horizon k when their angle is about √(2/k).
+    worst = [k * two_rows(math.sqrt(2 / k)).identity_sum(k) for k in (100, 10_000)]
+    return Claim(
+        source="Introduction and Conclusion",
+        statement="In boundary cases, slower decay such as 1/k reappears.",
+        method="Exact: dense eigenvectors of S, on the laws with ρ = 1 of Section 4; and two rows "
+        "at the angle √(2/k), for k = 100 and 10,000",
+        as_printed=[at_least("largest coefficient at level 1", [max(_at_level_one())], ROUND_OFF)],
+        correction="Every fixed law decays exponentially. 1/k remains as an upper bound, and as "
+        "the worst case when the law may depend on k.",
+        corrected=[
+            at_most("largest coefficient at level 1", _at_level_one(), ROUND_OFF),
+            at_most(
+                "distance of the worst k·F(k) from 1/e", [abs(x - 1 / math.e) for x in worst], 0.02
+            ),
+        ],
+    )
+
+
+def _unit_rate_laws() -> list[SmallLaw]:
+    return [EXAMPLE_B, *random_laws("blind")]
+
+
+def _at_level_one() -> list[float]:
+    return [abs(law.coefficients.top) + law.coefficients.mixed for law in _unit_rate_laws()]

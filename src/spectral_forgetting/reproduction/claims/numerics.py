@@ -1,0 +1,183 @@
+"""Appendix D's formula for ρ, and what Appendix E says about estimates."""
+
+from itertools import product
+
+import numpy as np
+
+from spectral_forgetting.curve import Curve, Floats
+from spectral_forgetting.laws.finite import FiniteLaw
+from spectral_forgetting.laws.spike import SharedNullSpike
+from spectral_forgetting.reproduction.claims.brute_force import HORIZONS, SmallLaw
+from spectral_forgetting.reproduction.claims.examples import (
+    EXAMPLE_C,
+    random_laws,
+)
+from spectral_forgetting.reproduction.claims.verdict import (
+    Claim,
+    agree,
+    at_least,
+    at_most,
+)
+
+
+def appendix_d_levels(d: int, r: int, alpha: float) -> tuple[float, float, float]:
+    """The spike's λ₊, λ_mix and λ_tr from the constants of Appendix D, for d ≥ 3."""
+    m = d - r
+    mu1, mu2 = m / d, m * (m + 2) / (d * (d + 2))
+    b, beta = (mu1 - mu2) / (d - 1), (m - 1) / (d - 1)
+    c2 = m * (d * (m + 1) - 2) / (d * (d + 2) * (d - 1))
+    gamma = (m - 1) * ((d - 1) * m - 2) / ((d - 1) * (d + 1) * (d - 2))
+    matrix = alpha * np.diag([1, beta]) + (1 - alpha) * np.array([[mu2, b], [mu1 - mu2, mu1 - b]])
+    top = np.linalg.eigvals(matrix).real.max()
+    return top, alpha * beta + (1 - alpha) * c2, alpha * gamma + (1 - alpha) * c2
+
+
+def spike_rate() -> Claim:
+    settings = list(product([(5, 4), (8, 3), (192, 48)], [0, 0.2, 0.4, 0.6, 0.8]))
+    rates, lower_levels, margins = [], [], []
+    for (dimension, rank), alpha in settings:
+        law = SharedNullSpike(dimension, rank, alpha)
+        top, mixed, traceless = appendix_d_levels(dimension, rank, alpha)
+        rates.append(max(top, mixed, traceless) - law.rate())
+        margins.append(top - max(mixed, traceless))
+        # The target is the first axis, so these are a cross term and a traceless matrix.
+        for level, row in (mixed, 0), (traceless, 1):
+            matrix = np.zeros((dimension, dimension))
+            matrix[row, 2] = matrix[2, row] = 1
+            lower_levels.append(law.apply(matrix) - level * matrix)
+    return Claim(
+        source="Appendix D, analytic ρ",
+        statement="The spike family's ρ is the largest of three explicit levels of S.",
+        method=f"Exact: against our own closed form for axial laws, at {len(settings)} settings",
+        as_printed=[agree("ρ", rates), agree("λ_mix and λ_tr as levels", lower_levels)],
+        note="The largest is always λ₊, so the other two are checked on their own.",
+        noted=[at_least("least margin of λ₊", margins, 0)],
+    )
+
+
+def operator_estimates() -> Claim:
+    rng = np.random.default_rng(0)
+    operators, scores, iterated, biases = [], [], [], []
+    for law in random_laws()[:4]:
+        factor = rng.standard_normal((len(law.target), 2))
+        matrix = factor @ factor.T
+        bases = [np.linalg.qr(task.T).Q for task in law.tasks]
+        applied = np.array([_through_the_basis(basis, matrix) for basis in bases])
+        kept = [factor.T @ factor - (factor.T @ basis) @ (basis.T @ factor) for basis in bases]
+        samples = [(chance, drawn) for chance, drawn, _ in law.sequences(3)]
+
+        mean = sum(chance * applied[drawn].mean(axis=0) for chance, drawn in samples)
+        operators.append(mean - law.mean(law.projectors @ matrix @ law.projectors))
+        scores.append(
+            law.mean(np.sum(np.square(kept), axis=(1, 2))) / np.sum(matrix**2) - law.score(matrix)
+        )
+        iterated.append(_power_iteration(law) - law.coefficients.rho)
+        tops = [
+            chance * np.linalg.eigvalsh(law.steps[drawn].mean(axis=0))[-1]
+            for chance, drawn in samples
+        ]
+        biases.append(sum(tops) - law.coefficients.rho)
+    return Claim(
+        source="Appendix E, operator estimates",
+        statement="Means over sampled projectors, applied through low-rank bases, estimate S and "
+        "the score, and power iteration gives the rate.",
+        method="Exact: every sample of 3 tasks, on 4 seeded general laws",
+        as_printed=[
+            agree("the mean of Ŝ", operators),
+            agree("the score through the bases", scores),
+            agree("power iteration", iterated),
+        ],
+        note="The first two are unbiased, but the rate of a sample is biased upward.",
+        noted=[at_least("least bias of ρ̂", biases, 0)],
+    )
+
+
+def _through_the_basis(basis: Floats, matrix: Floats) -> Floats:
+    """PAP with no product of two d × d matrices."""
+    half = matrix - basis @ (basis.T @ matrix)
+    return half - (half @ basis) @ basis.T
+
+
+def _power_iteration(law: SmallLaw) -> float:
+    """2¹⁴ steps, by squaring."""
+    power = law.operator
+    for _ in range(14):
+        power = power @ power / np.linalg.norm(power) ** 2
+    return law.score((power @ law.identity.ravel()).reshape(law.identity.shape))
+
+
+def checkpoints() -> Claim:
+    errors = []
+    for law in random_laws()[:2]:
+        rollouts = law.sequences(max(HORIZONS))
+        mean = sum(chance * _one_rollout(law, order) for chance, order, _ in rollouts)
+        errors.append(mean - law.forgetting)
+    return Claim(
+        source="Appendix E, checkpoints",
+        statement="Reading all horizons off one rollout leaves the estimator of F as it was.",
+        method="Exact: every sequence of 5 tasks, on 2 seeded general laws",
+        as_printed=[agree("the mean at each horizon", errors)],
+        note="That is so at each horizon. Across horizons the estimates become correlated, which "
+        "changes the spread of local rates.",
+    )
+
+
+def _one_rollout(law: SmallLaw, order: list[int]) -> Floats:
+    """A path's f(k) at each of HORIZONS. It keeps the error and the sum of the C."""
+    error, summed, values = -law.target, np.zeros_like(law.identity), []
+    for step, number in enumerate(order, 1):
+        error = law.projectors[number] @ error
+        summed = summed + law.covariances[number]
+        if step in HORIZONS:
+            values.append(error @ summed @ error / step)
+    return np.array(values)
+
+
+def rollout_memory() -> Claim:
+    needed = {dimension: _numbers_to_keep(dimension) for dimension in (8, 16)}
+    surplus = [count - dimension * (dimension - 1) / 2 for dimension, count in needed.items()]
+    return Claim(
+        source="Appendix E, memory",
+        statement="One rollout gives F at H horizons in O(d + H) memory.",
+        method="Exact: among seeded pasts that all leave the same error and no loss, the rank of "
+        "their losses after one further task, at d = 8 and 16",
+        as_printed=[at_most("growth of that rank when d doubles", [needed[16] / needed[8]], 2.5)],
+        correction="One pass needs of order d² numbers, such as the sum of the C, or else the "
+        "tasks themselves. Memory linear in d needs a replay of the seed for each horizon.",
+        corrected=[agree("the rank d(d − 1)/2", surplus), *checkpoints().as_printed],
+    )
+
+
+def _numbers_to_keep(dimension: int) -> int:
+    """The error is the first axis. Each past is one row that cannot see it; each future is any."""
+    rng, count = np.random.default_rng(0), dimension**2
+    pasts, futures = rng.standard_normal((2, count, dimension))
+    pasts[:, 0] = 0
+    futures /= np.linalg.norm(futures, axis=1, keepdims=True)
+    errors = np.eye(1, dimension) - futures[:, :1] * futures
+    return int(np.linalg.matrix_rank((pasts @ errors.T) ** 2))
+
+
+def local_rates() -> Claim:
+    # Two planes that do not interact, one of them slow.
+    two_scales = FiniteLaw(
+        [[[1, 0, 0, 0], [0, 0, 1, 0]], [[1, 1, 0, 0], [0, 0, 1, 0.1]]], [0, 1, 0, 1]
+    )
+    steps = np.diff(two_scales.forgetting(2 ** np.arange(1, 9)).local_rates())
+    rise, fall = float(np.max(steps)), -float(np.min(steps))
+    late = EXAMPLE_C.library.forgetting([40, 60]).local_rates()
+    horizons = np.array([4, 8, 32])
+    geometric = Curve(horizons, horizons * np.log10(0.9), "exact").local_rates()
+    return Claim(
+        source="Appendix E, local rates",
+        statement="A local rate is a diagnostic. It need not be monotone, and cannot stand in "
+        "for ρ.",
+        method="Exact: a geometric curve, a law with two scales of time, and example C",
+        as_printed=[
+            agree("the local rate of 0.9ᵏ", [geometric - 0.9]),
+            at_least("the smaller of the largest rise and fall", [rise, fall], 0.01),
+            at_least(
+                "ρ minus example C's rate at k = 60", [EXAMPLE_C.coefficients.rho - late], 0.1
+            ),
+        ],
+    )
