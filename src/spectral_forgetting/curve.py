@@ -182,5 +182,10 @@ def log_grid(first: int, last: int, per_decade: int = 16) -> Ints:
     return np.unique(np.geomspace(first, last, count).round().astype(np.int64))
 
 
+def ends_of_passes(horizons: Ints, length: int) -> Ints:
+    """Rounded down to whole passes, for drawing: within a pass, one path goes up and down."""
+    return np.unique(horizons[horizons >= length] // length * length)
+
+
 def no_progress(done: int, total: int | None) -> None:
     """The progress callback of a caller who gave none."""

@@ -58,6 +58,7 @@ def test_unusual_shapes_stay_legible(results):
 
 
 @pytest.mark.usefixtures("empty_folder")
+@pytest.mark.filterwarnings("ignore:Glyph")  # when this test measures the legend
 @pytest.mark.parametrize(
     "sweep",
     [

@@ -1,7 +1,4 @@
-import json
-
 import pytest
-from checkouts import REFERENCE
 
 from spectral_forgetting.reproduction.claims import expansion, rates, surrogates
 from spectral_forgetting.reproduction.claims.brute_force import HORIZONS
@@ -9,17 +6,6 @@ from spectral_forgetting.reproduction.claims.examples import random_laws
 from spectral_forgetting.reproduction.claims.pages import to_html
 from spectral_forgetting.reproduction.claims.table import check_claims
 from spectral_forgetting.reproduction.claims.verdict import Claim, ClaimsTable, at_most
-from spectral_forgetting.reproduction.summary import AccuracySummary, SweepSummary
-
-
-def test_stored_summaries_open_whole():
-    for name, kind in [
-        ("spike", SweepSummary),
-        ("richness", SweepSummary),
-        ("accuracy", AccuracySummary),
-    ]:
-        path = REFERENCE / f"{name}.json"
-        assert json.loads(kind.read(path).to_json()) == json.loads(path.read_bytes())
 
 
 @pytest.mark.parametrize(

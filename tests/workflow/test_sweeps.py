@@ -31,7 +31,9 @@ def test_a_function_is_cached_point_by_point_and_by_its_files(fresh):
 
 
 def test_an_error_that_comes_only_in_a_job_is_named_with_its_sweep(fresh):
-    fresh.edit(FAMILY, "        task = np", "        assert rng.random() < 0.99\n        task = np")
+    fresh.edit(
+        FAMILY, "        task = np", "        assert rng.random() < 0.999\n        task = np"
+    )
     last = fresh.refused(WINDOWS, *OVERLAY).splitlines()[-1]
     assert last.startswith("Failed: sweep windows, width = ")
     assert f"{FAMILY}, line 12: AssertionError" in last

@@ -65,7 +65,7 @@ def inputs_of(law: FiniteLaw, studies: Studies) -> Inputs:
         for name, rows, rank, probability in zip(*columns, strict=True)
     ]
     residual = origin.relative_residual
-    if described.target == "none fits" and described.fit:
+    if described.fit:
         residual = described.fit.relative_residual
     notes = list(map(with_flags, origin.notes))
     for name, study in studies.items():

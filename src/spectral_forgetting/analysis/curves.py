@@ -12,7 +12,15 @@ import numpy as np
 from spectral_forgetting.analysis.columns import SINGLE_CURVES, curves_at, method_of
 from spectral_forgetting.analysis.options import Options
 from spectral_forgetting.analysis.result import Findings, Peak, Settling
-from spectral_forgetting.curve import MAX_HORIZON, Curve, Estimate, Ints, Progress, log_grid
+from spectral_forgetting.curve import (
+    MAX_HORIZON,
+    Curve,
+    Estimate,
+    Ints,
+    Progress,
+    ends_of_passes,
+    log_grid,
+)
 from spectral_forgetting.laws.choice import Choice
 from spectral_forgetting.laws.study import Found, Study
 from spectral_forgetting.theory.finite.curves import FORGETTING, Quantities, Quantity
@@ -177,10 +185,9 @@ class CurveFinder:
         last, order = max(int(horizons[-1]), settled), self._study.order
         if order == "random":
             return np.union1d(log_grid(1, last), [*horizons, peak.horizon if peak else 1])
-        length = len(order) if isinstance(order, tuple) else self._study.count
+        length = self._study.pass_length
         steps, grid = np.arange(1, min(last, 2 * length, 2 * FEW_TASKS) + 1), log_grid(1, last, 6)
-        # Within a pass the curves go up and down, so later passes are seen at their ends.
-        return np.union1d(steps, np.where(grid > 2 * length, grid - grid % length, grid))
+        return np.unique(np.r_[steps, grid[grid < length], ends_of_passes(grid, length)])
 
     def _curves(self, horizons: Ints, grid: Ints) -> Found:
         """Each curve at the horizons that it reaches, and at more to draw unless it is whole."""

@@ -35,6 +35,7 @@ class Study:
         self.is_the_papers = curves.problem.is_the_papers
         self.is_drawn = self.order in ("random", "shuffled")
         self.count = len(curves.problem.operator.probabilities)
+        self.pass_length = len(self.order) if isinstance(self.order, tuple) else self.count
 
     def choose(
         self, quantities: Quantities, last: int, count: int, minutes: float, paths: int = 0

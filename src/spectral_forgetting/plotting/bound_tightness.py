@@ -16,6 +16,7 @@ _LINES = {
     "log10_upper_bound": ("upper bound", "--"),
     "log10_upper_bound_sampled": ("bound, sampled", "--"),
 }
+_MOST_DECADES_ABOVE = 3
 _FLOORS = {"log10_floor": "floor", "log10_floor_sampled": "floor, sampled"}
 
 
@@ -25,9 +26,9 @@ def draw(figure: Figure, cell: SubplotSpec, summary: SweepSummary) -> style.Lege
     missed_key: list[Line2D] = []
     for index, point in enumerate(shown):
         missed_key = _draw_point(axes, point, index) or missed_key
-    for baseline in dict.fromkeys(tuple(points.lines_of(p).log10_baseline) for p in shown):
-        horizons = points.lines_of(shown[0]).horizons
-        style.line(axes, horizons, array(list(baseline)), color="black", ls=":", lw=1)
+    every = [points.lines_of(point) for point in shown]
+    for lines in {str(lines.log10_baseline): lines for lines in every}.values():
+        style.line(axes, lines.horizons, array(lines.log10_baseline), color="black", ls=":", lw=1)
 
     decade_axis(axes)
     title = "(a) Bound tightness" if points.is_the_papers(summary) else "(a) Forgetting"
@@ -38,7 +39,10 @@ def draw(figure: Figure, cell: SubplotSpec, summary: SweepSummary) -> style.Lege
     meanings += missed_key
     for name, (label, dashes) in _LINES.items():
         if points.has(summary, name):
-            meanings.append(style.key(label, linestyle=dashes))
+            is_off = all(_is_far_above(point, name) for point in shown)
+            meanings.append(
+                style.key("bound: off the scale" if is_off else label, linestyle=dashes)
+            )
     for name, label in _FLOORS.items():
         if points.has(summary, name):
             meanings.append(style.key(label, linestyle="-."))
@@ -47,10 +51,17 @@ def draw(figure: Figure, cell: SubplotSpec, summary: SweepSummary) -> style.Lege
     return [points.point_keys(summary), meanings]
 
 
+def _is_far_above(point: SweepPoint, name: str) -> bool:
+    """A bound that would flatten the curve is not drawn. One that is missing counts too."""
+    lowest = np.nanmin(np.r_[array(getattr(point, name) or []), np.inf])
+    curve = array(point.log10_exact + point.log10_empirical)
+    return bool(np.isfinite(curve).any() and lowest > np.nanmax(curve) + _MOST_DECADES_ABOVE)
+
+
 def _draw_point(axes: Axes, point: SweepPoint, index: int) -> list[Line2D]:
     look, lines, horizons = style.look(index), points.lines_of(point), np.array(point.horizons)
     for name, (_, dashes) in _LINES.items():
-        if values := getattr(lines, name):
+        if (values := getattr(lines, name)) and not _is_far_above(point, name):
             style.line(axes, lines.horizons, array(values), color=look["color"], ls=dashes)
     for name in _FLOORS:
         if (floor := getattr(point, name)) is not None:

@@ -31,6 +31,7 @@ class Probe:
     entries: int = 0  # of all the tasks
     exact_seconds: float = 0
     takes_seed: bool = False
+    pass_length: int = 1  # of an order that is not random
     files: dict[str, str] | None = None
 
 
@@ -73,7 +74,8 @@ def _look_at(posed: Posed, last: int) -> Probe:
         methods = simulators_of(law, posed.order) if study.is_drawn else []
         seconds = 60 * study.choose(("forgetting",), last, 200, EXACT_MINUTES).minutes
         rank, entries = int(described.ranks.max()), int(described.rows.sum()) * law.dimension
-        return Probe("finite", methods, max(described.span, 1), rank, entries, seconds, seeded)
+        span, length = max(described.span, 1), 1 if study.order == "random" else study.pass_length
+        return Probe("finite", methods, span, rank, entries, seconds, seeded, length)
     assert isinstance(law, SampledLaw)
     simulate(law, [4], 2, order=posed.order)
     rows = int(law.sample(4).describe().rows.max())

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from spectral_forgetting.curve import log_grid
+from spectral_forgetting.curve import ends_of_passes, log_grid
 from spectral_forgetting.reproduction import costs
 from spectral_forgetting.reproduction.cache import Share
 from spectral_forgetting.reproduction.config import Config
@@ -66,7 +66,6 @@ class SweepPlan:
     def __init__(self, name: str, sweep: Sweep, config: Config) -> None:
         self.name, self.sweep, self._config = name, sweep, config
         self.jobs: dict[str, Job] = {}  # by the path of the result
-        self.grid = np.union1d(log_grid(sweep.horizons[0], sweep.horizons[-1]), sweep.horizons)
         self.points = [self._point(index, value) for index, value in enumerate(sweep.values)]
         self.projectors = self._projectors()
         self._add_theory()
@@ -98,10 +97,16 @@ class SweepPlan:
             "value": point.value,
             "kind": point.law.kind,
             "horizons": self.sweep.horizons,
-            "grid": self.grid.tolist(),
+            "grid": self._grid(point),
             "theory": point.theory,
             "plain": point.simulations.get("plain"),
         }
+
+    def _grid(self, point: PointPlan) -> list[int]:
+        """The horizons of the lines."""
+        horizons = self.sweep.horizons
+        grid = ends_of_passes(log_grid(horizons[0], horizons[-1]), point.law.pass_length)
+        return np.union1d(grid[grid > horizons[0]], horizons).tolist()
 
     def _point(self, index: int, value: Any) -> PointPlan:
         sweep = self.sweep
@@ -142,7 +147,7 @@ class SweepPlan:
     def _add_theory(self) -> None:
         closed, solved, drawn = [], [], []
         for point in self.points:
-            curve, shares = {"horizons": self.grid.tolist()}, point.theory
+            curve, shares = {"horizons": self._grid(point)}, point.theory
             if point.law.kind == "axial":
                 closed.append(_Run(point, curve, Cost(0.1, 300), shares))
             if point.law.kind == "finite":

@@ -160,9 +160,8 @@ def _numbers_to_keep(dimension: int) -> int:
 
 def local_rates() -> Claim:
     # Two planes that do not interact, one of them slow.
-    two_scales = FiniteLaw(
-        [[[1, 0, 0, 0], [0, 0, 1, 0]], [[1, 1, 0, 0], [0, 0, 1, 0.1]]], [0, 1, 0, 1]
-    )
+    tasks = np.array([[[1, 0, 0, 0], [0, 0, 1, 0]], [[1, 1, 0, 0], [0, 0, 1, 0.1]]])
+    two_scales = FiniteLaw(tasks, [0, 1, 0, 1])
     steps = np.diff(two_scales.forgetting(2 ** np.arange(1, 9)).local_rates())
     rise, fall = float(np.max(steps)), -float(np.min(steps))
     late = EXAMPLE_C.library.forgetting([40, 60]).local_rates()
