@@ -27,7 +27,8 @@ def test_an_overlay_from_a_pipe_is_refused(fresh):
 @pytest.mark.parametrize("folder", ["run", "default"])
 def test_reproduce_takes_overlays_from_here_and_targets_after_two_dashes(fresh, folder):
     overlay = ["--configfile", "config/quick.yaml", "--config", "output=.", "--config", "rank=2"]
-    fresh.python(*FORGETTING, "reproduce", folder, *overlay, "--", SPIKE)
+    said = fresh.python(*FORGETTING, "reproduce", folder, *overlay, "--", "rate_comparison")
+    assert said.endswith(f"  {fresh.path / folder}/figures/rate_comparison.png\n")
     settings = fresh.json(f"{folder}/{SPIKE}")["settings"]
     assert (settings["dimension"], settings["rank"]) == (12, 2)
 

@@ -24,7 +24,8 @@ def paused_run(fresh):
         time.sleep(0.05)
     yield run
     (fresh.path / "go").touch()
-    run.communicate()
+    if not run.stdout.closed:
+        run.communicate()
 
 
 def test_after_kill_9_the_named_command_leads_to_the_same_numbers(fresh, paused_run, finished):

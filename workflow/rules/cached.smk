@@ -8,7 +8,12 @@ from spectral_forgetting.reproduction.names import LOCAL_RULES, SUBMITTED_RULES
 
 # On a cluster, two processes of Snakemake stand beside each job.
 SNAKEMAKE_MEGABYTES = 300
-RUN = "{sys.executable:q} -P -m spectral_forgetting.reproduction.runner {params.ticket} {output:q} > {log:q} 2>&1"
+# glibc would hand each freed array back to the system, which costs a fifth of a job's time.
+RUN = (
+    "MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=67108864 "
+    "{sys.executable:q} -P -m spectral_forgetting.reproduction.runner "
+    "{params.ticket} {output:q} > {log:q} 2>&1"
+)
 
 
 def job_of(wildcards):

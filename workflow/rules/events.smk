@@ -1,4 +1,5 @@
 import atexit
+import contextlib
 import time
 
 from spectral_forgetting.reproduction.around_a_run import closing_words, failures
@@ -15,20 +16,24 @@ onstart:
         plan.cached[key].write()
 
 
+def last_lines():
+    if unfinished := list(workflow.dag.needrun_jobs()):
+        return failures([log for job in unfinished for log in job.log], STARTED)
+    outputs = [output for job in workflow.dag.jobs for output in job.output]
+    if outputs:
+        remove_switched_off(plan)
+    is_silent = any(str(level) == "all" for level in workflow.output_settings.quiet or [])
+    return [] if is_silent else closing_words(plan, outputs)
+
+
 def close():
     """At exit, since Snakemake calls no handler when there is nothing to do."""
     if workflow.execution_settings is None or workflow.dryrun or workflow.dag is None:
         return
-    if unfinished := list(workflow.dag.needrun_jobs()):
-        lines = failures([log for job in unfinished for log in job.log], STARTED)
-    elif outputs := [output for job in workflow.dag.jobs for output in job.output]:
-        remove_switched_off(plan)
-        is_silent = any(str(level) == "all" for level in workflow.output_settings.quiet or [])
-        lines = [] if is_silent else closing_words(plan, outputs)
-    else:
-        lines = []
-    for line in lines:
-        print(line, file=sys.stderr)
+    # By now Snakemake is back in the folder where the command was typed.
+    with contextlib.chdir(workflow.workdir_init):
+        for line in last_lines():
+            print(line, file=sys.stderr)
 
 
 atexit.register(close)

@@ -3,10 +3,12 @@
 Its outputs are kept only if it used the very files that its key was made from.
 """
 
+import gc
 import sys
 from contextlib import ExitStack, nullcontext
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from spectral_forgetting.files import replacing
 from spectral_forgetting.reproduction.job import Job
@@ -23,7 +25,7 @@ def run(job: Job, outputs: list[Path]) -> None:
     is_the_users = any(not Path(file).is_relative_to(PACKAGE) for file in job.files)
     with ExitStack() as stack:
         drafts = [stack.enter_context(replacing(output)) for output in outputs]
-        work = import_module(f"spectral_forgetting.{job.work}")
+        work = _imported(job.work)
         with files_used() if is_the_users else nullcontext(set[str]()) as used:
             work.run(job, drafts)
         if unknown := sorted(used - job.files.keys()):
@@ -31,6 +33,15 @@ def run(job: Job, outputs: list[Path]) -> None:
                 f"it read {unknown[0]}, which its first trial did not; list it under files:"
             )
         _require_unchanged(job, times)
+
+
+def _imported(name: str) -> ModuleType:
+    """Without collecting garbage among the modules, which is a fifth of a short job's time."""
+    gc.disable()
+    try:
+        return import_module(f"spectral_forgetting.{name}")
+    finally:
+        gc.enable()
 
 
 def _change_times(job: Job) -> dict[str, int]:
@@ -52,6 +63,7 @@ def main() -> None:
         run(job, outputs)
     except (Exception, SystemExit) as error:  # the user's code may raise anything
         sys.exit(f"{FAILED}{job.about}: {explained(error)}")
+    gc.freeze()  # nor at exit
 
 
 if __name__ == "__main__":

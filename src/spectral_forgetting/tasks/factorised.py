@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 
 from spectral_forgetting.curve import Floats, Ints
-from spectral_forgetting.tasks.ranks import RankCut, unit_rows
+from spectral_forgetting.tasks.ranks import EPS, RankCut, unit_rows
 
 # Entries in one batch of tasks, which bounds every temporary array.
 _BATCH_ENTRIES = 1_000_000
@@ -258,8 +258,17 @@ def svd_of_stacks(stacks: Iterable[Floats], columns: int) -> tuple[Floats, Float
 
 def _row_spaces(numbers: Ints, rows: Floats, cut: RankCut) -> Iterator[tuple[Ints, Floats, Floats]]:
     """For each rank among the stacked tasks: their numbers, singular values and bases."""
-    _, values, axes = np.linalg.svd(rows, full_matrices=False)
+    if _are_orthonormal(rows):
+        values, axes = np.ones(rows.shape[:2]), rows
+    else:
+        _, values, axes = np.linalg.svd(rows, full_matrices=False)
     ranks = cut.ranks(values)
     for rank in np.unique(ranks):
         chosen = ranks == rank
         yield numbers[chosen], values[chosen, :rank], axes[chosen, :rank]
+
+
+def _are_orthonormal(rows: Floats) -> bool:
+    """As the paper's tasks are. They are then their own bases, which saves the decomposition."""
+    count, columns = rows.shape[1:]
+    return count <= columns and np.abs(rows @ rows.mT - np.eye(count)).max() <= 8 * EPS

@@ -1,14 +1,14 @@
 """Small laws worked out from the definitions, sharing no code with the library's theory."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 from itertools import product
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from spectral_forgetting.curve import Floats
+from spectral_forgetting.curve import Floats, Ints
 from spectral_forgetting.laws.finite import FiniteLaw
 
 HORIZONS = (2, 3, 4, 5)
@@ -38,47 +38,49 @@ class SmallLaw:
     def mean(self, per_task: ArrayLike) -> Floats:
         return np.tensordot(self.probabilities, np.asarray(per_task), axes=1)
 
-    def sequences(self, length: int) -> Iterator[tuple[float, list[int], Floats]]:
-        """Every sequence of tasks, with its probability and the product Pₖ ⋯ P₁."""
-        for order in map(list, product(range(len(self.tasks)), repeat=length)):
-            chain = reduce(lambda done, p: p @ done, self.projectors[order], self.identity)
-            yield float(self.probabilities[order].prod()), order, chain
+    def sequences(self, length: int) -> tuple[Floats, Ints, Floats]:
+        """For every sequence of tasks: its probability, its tasks, and the product Pₖ ⋯ P₁."""
+        orders = np.array(list(product(range(len(self.tasks)), repeat=length)), int)
+        chains = self.identity[None]
+        for step in orders.T:
+            chains = self.projectors[step] @ chains
+        return self.probabilities[orders].prod(axis=1), orders, chains
 
     @cached_property
     def forgetting(self) -> Floats:
         """F at each of HORIZONS."""
-
-        def loss(order: list[int], error: Floats) -> float:
-            return float(np.mean([np.mean((self.tasks[j] @ error) ** 2) for j in order]))
-
-        return np.array(
-            [
-                sum(p * loss(order, chain @ self.target) for p, order, chain in self.sequences(k))
-                for k in HORIZONS
-            ]
-        )
+        values = []
+        for horizon in HORIZONS:
+            chances, orders, chains = self.sequences(horizon)
+            errors = chains @ self.target
+            losses = np.transpose([np.mean((errors @ task.T) ** 2, axis=1) for task in self.tasks])
+            values.append(chances @ np.take_along_axis(losses, orders, axis=1).mean(axis=1))
+        return np.array(values)
 
     @cached_property
     def residual(self) -> Floats:
         """Appendix C's R at each of HORIZONS."""
-
-        def loss(order: list[int], chain: Floats) -> float:
-            seen = (self.identity - self.projectors[order[:-1]]) @ chain
-            return float(np.sum(np.linalg.norm(seen, 2, axis=(1, 2)) ** 2) / len(order))
-
-        return np.array(
-            [sum(p * loss(order, chain) for p, order, chain in self.sequences(k)) for k in HORIZONS]
-        )
+        values = []
+        for horizon in HORIZONS:
+            chances, orders, chains = self.sequences(horizon)
+            squares = np.linalg.norm(self._seen(chains), 2, axis=(2, 3)) ** 2
+            earlier = np.take_along_axis(squares, orders[:, :-1], axis=1)
+            values.append(chances @ earlier.sum(axis=1) / horizon)
+        return np.array(values)
 
     @cached_property
     def surrogate(self) -> Floats:
         """Appendix C's f_m for m = 0 … 4."""
+        values = []
+        for steps in range(5):
+            chances, _, chains = self.sequences(steps)
+            squares = np.sum(self._seen(chains) ** 2, axis=(2, 3))
+            values.append(chances @ squares @ self.probabilities)
+        return np.array(values)
 
-        def seen(chain: Floats) -> float:
-            squares = ((self.identity - self.projectors) @ chain) ** 2
-            return float(self.mean(squares.sum(axis=(1, 2))))
-
-        return np.array([sum(p * seen(c) for p, _, c in self.sequences(m)) for m in range(5)])
+    def _seen(self, chains: Floats) -> Floats:
+        """(I − Pⱼ)·chain, as sequences × tasks × d × d."""
+        return (self.identity - self.projectors) @ chains[:, None]
 
     def identity_sum(self, horizon: int, rate: float = 1) -> float:
         """The right side of Theorem 3.1, divided by rate^(k−1)."""

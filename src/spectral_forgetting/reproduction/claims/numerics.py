@@ -64,19 +64,16 @@ def operator_estimates() -> Claim:
         bases = [np.linalg.qr(task.T).Q for task in law.tasks]
         applied = np.array([_through_the_basis(basis, matrix) for basis in bases])
         kept = [factor.T @ factor - (factor.T @ basis) @ (basis.T @ factor) for basis in bases]
-        samples = [(chance, drawn) for chance, drawn, _ in law.sequences(3)]
+        chances, samples, _ = law.sequences(3)
 
-        mean = sum(chance * applied[drawn].mean(axis=0) for chance, drawn in samples)
+        mean = np.tensordot(chances, applied[samples].mean(axis=1), axes=1)
         operators.append(mean - law.mean(law.projectors @ matrix @ law.projectors))
         scores.append(
             law.mean(np.sum(np.square(kept), axis=(1, 2))) / np.sum(matrix**2) - law.score(matrix)
         )
         iterated.append(_power_iteration(law) - law.coefficients.rho)
-        tops = [
-            chance * np.linalg.eigvalsh(law.steps[drawn].mean(axis=0))[-1]
-            for chance, drawn in samples
-        ]
-        biases.append(sum(tops) - law.coefficients.rho)
+        tops = np.linalg.eigvalsh(law.steps[samples].mean(axis=1))[:, -1]
+        biases.append(chances @ tops - law.coefficients.rho)
     return Claim(
         source="Appendix E, operator estimates",
         statement="Means over sampled projectors, applied through low-rank bases, estimate S and "
@@ -109,8 +106,8 @@ def _power_iteration(law: SmallLaw) -> float:
 def checkpoints() -> Claim:
     errors = []
     for law in random_laws()[:2]:
-        rollouts = law.sequences(max(HORIZONS))
-        mean = sum(chance * _one_rollout(law, order) for chance, order, _ in rollouts)
+        chances, orders, _ = law.sequences(max(HORIZONS))
+        mean = chances @ np.array([_one_rollout(law, order) for order in orders.tolist()])
         errors.append(mean - law.forgetting)
     return Claim(
         source="Appendix E, checkpoints",
