@@ -1,12 +1,14 @@
 """The code that a job depends on: the package's modules that its own imports lead to."""
 
-import ast
 import hashlib
+import re
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1]
+# The one form of import that the package uses. Parsing the files would slow every idle run.
+_IMPORT = re.compile(r"^from (spectral_forgetting\S*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
 def digest(path: Path | str) -> str:
@@ -28,7 +30,7 @@ def code_of(*modules: str) -> dict[str, str]:
     An import inside a function is not followed, so a job that reaches one must name that module.
     """
     found: set[Path] = set()
-    pending = [file for module in modules for file in _files(module.split("."))]
+    pending = [file for module in modules for file in _files(tuple(module.split(".")))]
     while pending:
         if (file := pending.pop()) not in found:
             found.add(file)
@@ -39,24 +41,22 @@ def code_of(*modules: str) -> dict[str, str]:
 @cache
 def _imports(file: Path) -> list[Path]:
     files = []
-    for node in ast.parse(file.read_bytes(), file).body:
-        if isinstance(node, ast.ImportFrom):
-            package, *parts = (node.module or "").split(".")
-            if package == PACKAGE.name:
-                files += [each for name in node.names for each in _files([*parts, name.name])]
+    for module, names in _IMPORT.findall(file.read_text(encoding="utf-8")):
+        for name in re.findall(r"\w+", names):
+            files += _files((*module.split(".")[1:], name))
     return files
 
 
-def _files(parts: list[str]) -> list[Path]:
+def _files(parts: tuple[str, ...]) -> list[Path]:
     """What importing this dotted name runs. Its last part may be a function, and no module."""
-    paths = [PACKAGE.joinpath(*parts[:count]) for count in range(len(parts) + 1)]
-    candidates = [
-        file for path in paths for file in (path / "__init__.py", path.with_suffix(".py"))
-    ]
-    return [file for file in candidates if _is_there(file)]
+    prefixes = (parts[:count] for count in range(len(parts) + 1))
+    return [_modules()[prefix] for prefix in prefixes if prefix in _modules()]
 
 
 @cache
-def _is_there(file: Path) -> bool:
-    # By the listing, since some file systems would find Curve.py for curve.py.
-    return file.parent.is_dir() and file in set(file.parent.iterdir())
+def _modules() -> dict[tuple[str, ...], Path]:
+    modules = {}
+    for file in PACKAGE.rglob("*.py"):
+        name = file.parent if file.stem == "__init__" else file.with_suffix("")
+        modules[name.relative_to(PACKAGE).parts] = file
+    return modules
