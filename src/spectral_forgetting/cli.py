@@ -114,7 +114,7 @@ def analyze(
     ignore_column: Annotated[list[str] | None, Option(help="Not a feature; repeatable.")] = None,
     decimal: Annotated[str | None, Option(help="'.' or ',', where 1,234 is ambiguous.")] = None,
     minutes: Annotated[float | None, Option(help="About how long the curves may take.")] = None,
-    trajectories: Annotated[int, Option(min=8, help="Paths, if resampling is needed.")] = 4000,
+    trajectories: Annotated[int | None, Option(min=8, help="Paths, if any are needed.")] = None,
     seed: Annotated[int, Option(min=0, help="The seed of those paths.")] = 0,
 ) -> None:
     """Report how fast the tasks in FILE forget."""

@@ -18,7 +18,8 @@ onstart:
 
 def last_lines():
     if unfinished := list(workflow.dag.needrun_jobs()):
-        return failures([log for job in unfinished for log in job.log], STARTED)
+        empty = [job for job in unfinished if not all(Path(file).exists() for file in job.output)]
+        return failures([log for job in empty for log in job.log], STARTED)
     outputs = [output for job in workflow.dag.jobs for output in job.output]
     if outputs:
         remove_switched_off(plan)

@@ -27,6 +27,8 @@ from spectral_forgetting.theory.finite.curves import FORGETTING, Quantities, Qua
 from spectral_forgetting.theory.landmarks import Landmarks, first_under
 
 DEFAULT_MINUTES = 1
+# By default, fewer paths are taken where the usual number would not reach this horizon.
+_PATHS, _FEWER_PATHS, _WORTHWHILE_HORIZON = 4000, 400, 256
 # Up to this many tasks, each one's loss is followed too.
 FEW_TASKS = 30
 # For horizons that were asked for, exact values are worth the first wait, and any the second.
@@ -47,6 +49,7 @@ class CurveFinder:
         self._name, self._study, self._options, self._stage = name, study, options, stage
         self._share = 1 / len(options.orders)
         self._minutes = self._share * (options.minutes or DEFAULT_MINUTES)  # what is left
+        self._paths = options.trajectories or _PATHS
         self._state: Quantities = ("mean_loss", "squared_error")
         if study.count <= FEW_TASKS:
             self._state += ("task_losses",)
@@ -77,9 +80,13 @@ class CurveFinder:
                 return self._whole[job]
             minutes = self._minutes * (1 if self._whole else share)
             count = 20 if self._study.order == "random" else _DRAWN
-            return self._study.choose(job, last, count, minutes, self._options.trajectories)
+            return self._study.choose(job, last, count, minutes, self._paths)
 
         self._choose(choose)
+        is_short = self._choices[FORGETTING].reach < min(last, _WORTHWHILE_HORIZON)
+        if is_short and not self._options.trajectories:
+            self._paths = _FEWER_PATHS
+            self._choose(choose)
         return max(choice.reach for choice in self._choices.values())
 
     def find(self, horizons: Ints, settled: int) -> Findings:
@@ -103,7 +110,7 @@ class CurveFinder:
             mean_loss_method=method_of(table.get("mean_loss")),
             squared_error_method=method_of(table.get("squared_error")),
             reach={q: reach for job, reach in short.items() for q in job if q in SINGLE_CURVES},
-            trajectories=self._options.trajectories if sampled else None,
+            trajectories=self._paths if sampled else None,
             seed=self._options.seed if sampled else None,
             unresolved_forgetting=horizons[np.isnan(shown.log10_forgetting)].tolist(),
             unresolved_mean_loss=horizons[np.isnan(shown.log10_mean_loss)].tolist(),
@@ -133,9 +140,7 @@ class CurveFinder:
         options, last = self._options, int(horizons[-1])
         count = len(horizons) + (0 if self._study.order == "random" else _DRAWN)
         for minutes in [options.minutes] if options.minutes else _PATIENT_MINUTES:
-            choice = self._study.choose(
-                job, last, count, self._share * minutes, options.trajectories
-            )
+            choice = self._study.choose(job, last, count, self._share * minutes, self._paths)
             if choice.reach == last:
                 break
         self._minutes -= choice.minutes
@@ -161,7 +166,7 @@ class CurveFinder:
                 return None
             whole = self._study.choose(FORGETTING, MAX_HORIZON, _SEARCHED, math.inf)
             return whole.minutes / self._share
-        paths = self._options.trajectories
+        paths = self._paths
         minutes = self._study.choose(self._state, last, _DRAWN, math.inf, paths).minutes
         return minutes / self._share if is_short and math.isfinite(minutes) else None
 
@@ -199,7 +204,7 @@ class CurveFinder:
             last, progress = int(reached[-1]), self._progress(job)
             if choice.solver is None:
                 places = np.searchsorted(grid, log_grid(1, last, 3), "right") - 1
-                paths, seed = self._options.trajectories, self._options.seed
+                paths, seed = self._paths, self._options.seed
                 both = np.union1d(reached, grid[places])
                 found |= self._study.resampled(job, both, paths, seed, progress)
                 continue

@@ -19,7 +19,7 @@ class Options:
     horizons: Ints | None
     tolerance: float
     minutes: float | None
-    trajectories: int
+    trajectories: int | None
     seed: int
     orders: Sequence[Any]
 
@@ -29,7 +29,7 @@ class Options:
         horizons: ArrayLike | None = None,
         tolerance: float = 1e-3,
         minutes: float | None = None,
-        trajectories: int = 4000,
+        trajectories: int | None = None,
         seed: int = 0,
         order: Any = "random",
     ) -> Self:
@@ -40,11 +40,13 @@ class Options:
         orders = list(order) if is_several else [order]
         if len(orders) > MAX_ORDERS:
             raise ValueError(f"`order` is given {len(orders)} times; compare at most {MAX_ORDERS}")
+        if trajectories is not None:
+            trajectories = inputs.whole_number("`trajectories`", trajectories, 8, MAX_TRAJECTORIES)
         return cls(
             None if horizons is None else checked_horizons(horizons),
             inputs.number_between("`tolerance`", tolerance, 1e-300, 1e300),
             None if minutes is None else inputs.number_between("`minutes`", minutes, 1e-6, 1e6),
-            inputs.whole_number("`trajectories`", trajectories, 8, MAX_TRAJECTORIES),
+            trajectories,
             inputs.checked_seed(seed)[0],
             orders,
         )

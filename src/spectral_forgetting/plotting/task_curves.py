@@ -34,7 +34,7 @@ def draw(analysis: Analysis) -> Figure:
     names = listing([task.name for task in analysis.tasks], most=6)
     title = f"{analysis.file}: {len(analysis.tasks):,} tasks ({names}); {analysis.update}"
     top, *below = figure.subfigures(len(heights), height_ratios=heights, squeeze=False).flat
-    top.suptitle("\n".join(map(style.plain, textwrap.wrap(title, 100))))
+    top.suptitle("\n".join(map(style.plain, textwrap.wrap(title, 110))), fontsize=8)
 
     guides: dict[str, Line2D] = {}
     for axes, (quantity, (heading, label)) in zip(top.subplots(1, 3), _PANELS.items(), strict=True):

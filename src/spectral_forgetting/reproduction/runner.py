@@ -8,7 +8,6 @@ import sys
 from contextlib import ExitStack, nullcontext
 from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 
 from spectral_forgetting.files import replacing
 from spectral_forgetting.reproduction.job import Job
@@ -25,7 +24,7 @@ def run(job: Job, outputs: list[Path]) -> None:
     is_the_users = any(not Path(file).is_relative_to(PACKAGE) for file in job.files)
     with ExitStack() as stack:
         drafts = [stack.enter_context(replacing(output)) for output in outputs]
-        work = _imported(job.work)
+        work = import_module(f"spectral_forgetting.{job.work}")
         with files_used() if is_the_users else nullcontext(set[str]()) as used:
             work.run(job, drafts)
         if unknown := sorted(used - job.files.keys()):
@@ -33,15 +32,6 @@ def run(job: Job, outputs: list[Path]) -> None:
                 f"it read {unknown[0]}, which its first trial did not; list it under files:"
             )
         _require_unchanged(job, times)
-
-
-def _imported(name: str) -> ModuleType:
-    """Without collecting garbage among the modules, which is a fifth of a short job's time."""
-    gc.disable()
-    try:
-        return import_module(f"spectral_forgetting.{name}")
-    finally:
-        gc.enable()
 
 
 def _change_times(job: Job) -> dict[str, int]:
@@ -56,6 +46,8 @@ def _require_unchanged(job: Job, times: dict[str, int]) -> None:
 
 
 def main() -> None:
+    # Looking for garbage among the modules, now and at exit, is a fifth of a short job's time.
+    gc.set_threshold(200_000)
     ticket, *outputs = map(Path, sys.argv[1:])
     job = Job.read(ticket)
     print(job.about, flush=True)  # for the log, since a hash says nothing to a reader
@@ -63,7 +55,7 @@ def main() -> None:
         run(job, outputs)
     except (Exception, SystemExit) as error:  # the user's code may raise anything
         sys.exit(f"{FAILED}{job.about}: {explained(error)}")
-    gc.freeze()  # nor at exit
+    gc.freeze()
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ lie, nearly. T's eigenvalues in that space are the levels. docs/derivations.md h
 import math
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import count
+from itertools import count, islice
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from spectral_forgetting.theory.finite.space import Space
 # Rounds go on until a probe's curve has moved by less than _SETTLED over the last _LOOKBACK.
 # The basis as it was then is the coarse one.
 _SETTLED, _LOOKBACK = 2e-5, 2
+_MOST_PROBES = 30
 # Typical counts, for the estimate of the cost.
 _ROUNDS, _APPLICATIONS_PER_SHIFT = 7, 3.6
 
@@ -52,9 +53,13 @@ class Krylov(Expansion):
         return self.coordinates.pack(np.eye(self.problem.tasks.size))
 
     @cached_property
-    def _mean_loss(self) -> Floats:
-        [rows] = self.problem.mean_loss.rows
-        return self.coordinates.pack(rows.T @ rows)
+    def _losses(self) -> Floats:
+        """The C of the squared error, of the mean loss and of each task, if those are few."""
+        problem = self.problem
+        tasks = list(islice(problem.tasks.each(), _MOST_PROBES + 1))
+        own = tasks if len(tasks) <= _MOST_PROBES else []
+        every = [task.rows[0] for task in (problem.distance, problem.mean_loss, *own)]
+        return np.array([self.coordinates.pack(rows.T @ rows) for rows in every if rows.any()])
 
     @cached_property
     def _every_moment(self) -> Floats:
@@ -65,10 +70,10 @@ class Krylov(Expansion):
 
     def _modes_of_start(self, progress: Progress) -> list[Modes]:
         applications = count(1)
-        return self._modes(self._start, self._mean_loss, lambda: progress(next(applications), None))
+        return self._modes(self._start, self._losses, lambda: progress(next(applications), None))
 
     def _modes_of_remainder(self, progress: Progress) -> list[Driven]:
-        """Refined until the mean loss and the squared error have settled, against their floors."""
+        """Refined until the losses have settled, against their floors."""
         problem, remainder, applications = self.problem, self._remainder, count(1)
         # The source has a pole at −λ_min, which the shifts must stay above.
         space = Space(
@@ -79,7 +84,7 @@ class Krylov(Expansion):
         space.extend(np.array([stationary, first_cross, self._identity]))
         space.extend(space.images)
 
-        probes = np.array([self._mean_loss, self._identity])
+        probes = self._losses
         excitations: list[Floats] = []
         floors = probes @ stationary
         sets, curves = [], []
@@ -104,7 +109,7 @@ class Krylov(Expansion):
     def _look_back(self, task: Batch, pull: Pull) -> list[Lookback]:
         [rows], probabilities = task.rows, self.problem.operator.probabilities
         loss = self.coordinates.pack(rows.T @ rows)
-        sets = self._modes(loss, self._every_moment, lambda: None)
+        sets = self._modes(loss, self._every_moment[None], lambda: None)
         matrices = map(self.coordinates.unpack, sets[0].basis)
         pulled = pull([task], ((probabilities, matrix) for matrix in matrices))
         return [
@@ -112,8 +117,8 @@ class Krylov(Expansion):
             for modes in sets
         ]
 
-    def _modes(self, source: Floats, probe: Floats, tick: Callable[[], None]) -> list[Modes]:
-        """Fine and coarse modes for Sᵏ(source), refined until ⟨probe, Sᵏ(source)⟩ has settled."""
+    def _modes(self, source: Floats, probes: Floats, tick: Callable[[], None]) -> list[Modes]:
+        """Fine and coarse modes for Sᵏ(source), refined until each probe's view of it settles."""
         space = Space(self.problem, tick)
         space.extend((source if source.any() else self._identity)[None])
         for _ in range(2):  # these make the first three powers exact
@@ -122,7 +127,7 @@ class Krylov(Expansion):
         sets, curves = [], []
         for _ in space.rounds(lambda _: source):
             sets.append(space.modes())
-            weights = np.prod(sets[-1].coefficients(np.array([probe, source])), axis=1)
+            weights = sets[-1].coefficients(probes).T * sets[-1].coefficients(source)
             curves.append(level_sum(sets[-1].logs, weights, COMPARED))
             if len(sets) > _LOOKBACK:
                 new, old = curves[-1], curves[-1 - _LOOKBACK]
@@ -130,5 +135,5 @@ class Krylov(Expansion):
                 unsettled = new.distance(old) > _SETTLED * np.abs(new.scaled) + noise
                 if not unsettled.any():
                     break
-                space.look_further(COMPARED[unsettled])
+                space.look_further(COMPARED[unsettled.any(axis=0)])
         return [sets[-1], sets[-1 - _LOOKBACK]]
