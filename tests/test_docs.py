@@ -5,6 +5,7 @@ import json
 import re
 import shlex
 from collections import Counter
+from importlib import import_module
 
 import pytest
 import typer
@@ -14,6 +15,7 @@ from spectral_forgetting import cli
 from spectral_forgetting.analysis.result import Analysis
 from spectral_forgetting.reproduction.config import Config
 from spectral_forgetting.reproduction.summary import SweepPoint
+from spectral_forgetting.reproduction.sweep import Sweep
 
 PAGES = {
     path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8")
@@ -37,20 +39,40 @@ def run(checkout, command):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if ">>>" in PAGES[page]])
-def test_python_examples_print_what_is_shown(page):
+def test_python_examples_print_what_is_shown(page, monkeypatch):
+    monkeypatch.chdir(ROOT)
     assert doctest.testfile(str(ROOT / page), module_relative=False, encoding="utf-8").failed == 0
 
 
 @pytest.mark.parametrize(
     "command", [line for line in "".join(blocks("sh")).splitlines() if not line.startswith("make")]
 )
-def test_commands_run_on_a_small_config(fresh, command):
-    fresh.configure(
-        spike={"alphas": [0.5], "trajectories": 8},
-        richness={"reservoirs": {"points": 1}, "trajectories": 8, "projectors": 0},
-        resampled={"trajectories": 0},
-    )
-    assert re.search(r"\(100%\) done|Forgetting peaks", run(fresh, command))
+def test_commands_are_planned_or_run(fresh, command):
+    """The workflow's own tests run each kind of job, so here its commands need only be planned."""
+    if command.startswith("forgetting analyze"):
+        assert "Floor: forgetting" in run(fresh, command)
+    else:
+        words = shlex.split(command)
+        words.insert(words.index("--") if "--" in words else len(words), "--dry-run")
+        assert "This was a dry-run" in run(fresh, shlex.join(words))
+
+
+def test_the_readmes_sweep_is_the_examples():
+    assert blocks("yaml")[0] in (ROOT / "examples/new_family/sweep.yaml").read_text()
+
+
+def test_the_tutorials_figure_can_be_drawn(fresh):
+    fresh.edit("examples/digits/orders_and_ridge.py", "1e5, 60", "4, 2")
+    fresh.python("examples/digits/orders_and_ridge.py", "digits.png")
+    assert fresh.read("digits.png").startswith(b"\x89PNG")
+
+
+def test_each_limit_is_its_owners():
+    rows = re.findall(r"\| ([\d,e]+) \| `([\w.]+)\.(\w+)` \|", PAGES["docs/limits.md"])
+    assert len(rows) == PAGES["docs/limits.md"].count("` |\n")
+    for value, module, name in rows:
+        owned = getattr(import_module(f"spectral_forgetting.{module}"), name)
+        assert float(value.replace(",", "")) == owned, name
 
 
 @pytest.mark.parametrize("block", blocks("console"), ids=lambda block: block.split("\n")[0])
@@ -91,10 +113,11 @@ def test_the_tally_is_the_references():
 def test_every_key_field_and_option_is_in_the_reference():
     keys = []
     for name, value in Config().model_dump().items():
-        keys += [f"{name}.{key}" for key in value] if isinstance(value, dict) else [name]
+        keys += [f"{name}.{key}" for key in value] if value and isinstance(value, dict) else [name]
     analyze = typer.main.get_command(cli.app).commands["analyze"]
     names = {
         "docs/configuration.md": keys,
+        "docs/sweeps.md": [field.alias or name for name, field in Sweep.model_fields.items()],
         "docs/results.md": SweepPoint.model_fields,
         "docs/analyze.md": [*Analysis.model_fields, *(option.opts[0] for option in analyze.params)],
     }
