@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
@@ -121,7 +122,7 @@ def analyze(
     from spectral_forgetting.analysis import curve_report, report
     from spectral_forgetting.analysis.analyze import analysis_of, inputs_of, rates_of, studies_of
     from spectral_forgetting.analysis.options import Options
-    from spectral_forgetting.reading.load import load_tasks
+    from spectral_forgetting.reading.load import ReadingWarning, load_tasks
     from spectral_forgetting.threads import one_thread
 
     if plot and plot.suffix.lower() not in (".png", ".pdf", ".svg"):
@@ -134,7 +135,8 @@ def analyze(
             print(section, flush=True)
 
     with one_thread():
-        with _progress_bar() as stage:
+        with _progress_bar() as stage, warnings.catch_warnings():
+            warnings.simplefilter("ignore", ReadingWarning)  # the report has them
             law = load_tasks(
                 file,
                 block_size=block_size,

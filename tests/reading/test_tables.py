@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from spectral_forgetting import FiniteLaw
+from spectral_forgetting import FiniteLaw, load_tasks
 
 CLEAN = "task,y,a,b,c\nleft,1.5,1,0.5,0\nleft,-2,0,0,-2\nright,3.25,2.25,1,0\n"
 EXPECTED = FiniteLaw([[[1, 0.5, 0], [0, 0, -2]], [[2.25, 1, 0]]], target=[1, 1, 1])
@@ -24,6 +24,7 @@ def saved(text, name="tasks.csv"):
         (CLEAN.replace("1.5", '"1,5"').replace("0.5", '"0,5"').replace(".25", "25e-2"), []),
         ("\ufeff" + CLEAN.replace("\n", "\r\n"), []),
         (CLEAN.upper(), []),
+        (CLEAN.replace("2", "２"), []),
         ("# " + CLEAN, []),
         ("," + CLEAN.replace("\n", "\n7,")[:-2], []),
         ("Unnamed: 0," + CLEAN.replace("\n", "\n7,")[:-2], []),
@@ -56,6 +57,7 @@ def test_tables_as_people_save_them_give_the_clean_result(analyze, text, options
         (",task,a\n0.5,x,1\n1.5,y,2", "column 1 is unnamed"),
         ("task,,a\nx,0,1\ny,1,2", "column 2 is unnamed"),
         (CLEAN.replace("\nleft,-2", '\n"left,-2'), "line 3 has an unclosed quote"),
+        ("NaN,1,2\n3,4,5", "line 1 mixes numbers and words"),
         ("task,a\nx,1+2j", "complex"),
         ("1 1:0.5 3:2\n-1 2:1 3:1", "LIBSVM"),
         ("index,task,a\n0,x,1\n1,y,2", "'index' looks like a row index"),
@@ -101,3 +103,5 @@ def test_task_names_stay_text(analyze):
 )
 def test_what_is_probably_a_slip_gets_a_warning(analyze, text, warning):
     assert warning in analyze.json(saved(text))["warnings"][0]
+    with pytest.warns(UserWarning, match=warning.replace("--y-column", "`y_column`")):
+        load_tasks("tasks.csv")

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from typing import Any
-from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -121,15 +120,4 @@ def _warnings(tasks: list[Task], described: Description, dimension: int) -> Iter
             f"Full-rank tasks, outside the paper's regime: {listing(full, 6)}. One of them erases "
             "all that came before; the numbers here remain valid."
         )
-    if described.advised_rank_tolerance:
-        yield (
-            f"A tiny singular value, {described.smallest_kept_singular_value:.1e} of the largest, "
-            "was kept and decides the answer. If it is only the rounding of the data, pass "
-            f"--rank-tolerance {described.advised_rank_tolerance:g}."
-        )
-    spellings: dict[str, list[str]] = {}
-    for task in tasks:
-        plain = " ".join(normalize("NFKC", task.name).casefold().split()).rstrip(".")
-        spellings.setdefault(plain, []).append(repr(task.name))
-    if alike := [name for names in spellings.values() if len(names) > 1 for name in names]:
-        yield f"These names look alike, but were taken for separate tasks: {listing(alike, 6)}."
+    yield from map(with_flags, described.doubts())

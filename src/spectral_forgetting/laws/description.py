@@ -1,5 +1,6 @@
 """What a finite law can tell about itself, for reports."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from spectral_forgetting.curve import Floats, Ints
@@ -40,3 +41,11 @@ class Description:
     outputs: int
     update: str
     starts_at_zero: bool
+
+    def doubts(self) -> Iterator[str]:
+        if self.advised_rank_tolerance:
+            yield (
+                f"A tiny singular value, {self.smallest_kept_singular_value:.1e} of the largest, "
+                "was kept and decides the answer. If it is only the rounding of the data, pass "
+                f"`rank_tolerance={self.advised_rank_tolerance:g}`."
+            )

@@ -174,7 +174,8 @@ def _first_full_row(separator: str, top: list[Row], layout: Layout) -> Header:
     else:
         header = Header(separator, line, names)
         has_y = layout.y or "y" in map(str.casefold, names)
-        if any(map(is_number, present)) and not (counting or has_y or layout.labelled):
+        has_labels = layout.labelled and not all(is_number(cell) for row in below for cell in row)
+        if any(map(is_number, present)) and not (counting or has_y or has_labels or layout.task):
             raise ValueError(
                 f"line {line} mixes numbers and words, so it is neither a header nor a row of "
                 "numbers; put a header of column names on top, or mend the line"

@@ -5,6 +5,8 @@ from dataclasses import replace
 from fractions import Fraction
 from os import PathLike
 from pathlib import Path
+from unicodedata import normalize
+from warnings import warn
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,11 +18,15 @@ from spectral_forgetting.laws.finite import FiniteLaw
 from spectral_forgetting.laws.updates import update_from
 from spectral_forgetting.reading.formats import read_columns, read_dataset
 from spectral_forgetting.reading.header import Layout
-from spectral_forgetting.text import listing
+from spectral_forgetting.text import listing, printable
 
 File = str | PathLike[str]
 Names = str | Sequence[str] | None
 SAMPLINGS = ("uniform", "norm", "optimal")
+
+
+class ReadingWarning(UserWarning):
+    """Something in a file that was read as it stands, but looks like a slip."""
 
 
 def load_tasks(
@@ -45,7 +51,8 @@ def load_tasks(
 ) -> FiniteLaw:
     """The law of the tasks in a file. The options are those of `forgetting analyze`.
 
-    The law's `origin` has the tasks' names, what was assumed in reading, and any warnings.
+    The law's `origin` has the tasks' names, and what was assumed in reading. What looks like a slip
+    in the file raises a warning.
     """
     if sampling not in SAMPLINGS:
         raise ValueError(f"`sampling` must be one of {', '.join(SAMPLINGS)}, got {sampling!r}")
@@ -85,7 +92,7 @@ def load_tasks(
         )
 
     origin = Origin(Path(path).name, list(groups), dataset.feature_names, str(sampling))
-    origin = replace(origin, notes=dataset.notes, warnings=dataset.warnings)
+    origin = replace(origin, notes=dataset.notes, warnings=dataset.warnings + _alike(list(groups)))
     chances = _by_norm(features, groups) if sampling == "norm" else None
     if probabilities is not None:
         chances, origin = _by_name(probabilities, list(groups)), replace(origin, sampling="given")
@@ -104,7 +111,19 @@ def load_tasks(
         )
         law = law_with(chances, described.fit.solution)
     law.origin = origin
+    for warning in [*origin.warnings, *described.doubts()]:
+        warn(printable(f"{origin.file}: {warning}"), ReadingWarning, stacklevel=2)
     return law
+
+
+def _alike(names: list[str]) -> list[str]:
+    spellings: dict[str, list[str]] = {}
+    for name in names:
+        plain = " ".join(normalize("NFKC", name).casefold().split()).rstrip(".")
+        spellings.setdefault(plain, []).append(repr(name))
+    if alike := [name for group in spellings.values() if len(group) > 1 for name in group]:
+        return [f"These names look alike, but were taken for separate tasks: {listing(alike, 6)}."]
+    return []
 
 
 def _names(given: Names) -> list[str]:

@@ -10,7 +10,7 @@ from spectral_forgetting.text import shortened
 
 # Written out in full, a float64 has fewer digits than this.
 _LONGEST_NUMBER = 1100
-_NUMBER = re.compile(r"[+−-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+−-]?\d+)?", re.ASCII)
+_NUMBER = re.compile(r"[+−-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+−-]?\d+)?")
 _COMPLEX = re.compile(r"\(?[\d.eE+-]*\d[ij]\)?")
 _BOOLEANS = {"true": "1", "false": "0"}
 _MISSING = {"", "-", "?", "na", "n/a", "#n/a", "nan", "none", "null"}
@@ -38,6 +38,8 @@ class NumberReader:
             words = [cell.lower() for cell in cells]
             self._booleans = self._booleans or not _BOOLEANS.keys().isdisjoint(words)
             text = "\n".join(_BOOLEANS.get(word, word) for word in words).replace("−", "-")
+            if not text.isascii():  # the digits of other scripts
+                text = re.sub(r"\d", lambda digit: str(int(digit[0])), text)
             if text.translate(_NO_NUMERALS):
                 raise self._fault(cells, line)
         try:

@@ -42,6 +42,9 @@ def plan_or_exit(
             )
     except (OSError, ValueError) as error:
         sys.exit(f"Config error: {printable(str(error))}")
+    for name, sweep in plan.sweeps.items():
+        for warning in dict.fromkeys(text for point in sweep.points for text in point.law.warnings):
+            print(f"Warning: sweep {name}: {printable(warning)}", file=sys.stderr)
     return plan
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import redirect_stdout, suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Any
+from warnings import catch_warnings, simplefilter
 
 from spectral_forgetting.files import write_text
 from spectral_forgetting.reproduction.families import FAMILIES, Posed, is_function, pose
@@ -33,6 +34,7 @@ class Probe:
     takes_seed: bool = False
     pass_length: int = 1  # of an order that is not random
     files: dict[str, str] | None = None
+    warnings: Sequence[str] = ()
 
 
 def probe(source: str, arguments: dict[str, Any], last: int, files: Sequence[str]) -> Probe:
@@ -47,12 +49,14 @@ def probe(source: str, arguments: dict[str, Any], last: int, files: Sequence[str
             return known
 
     # What the user's code prints must not get into a graph that Snakemake prints.
-    with files_used() as used, redirect_stdout(sys.stderr):
+    with files_used() as used, redirect_stdout(sys.stderr), catch_warnings(record=True) as warned:
+        simplefilter("always", UserWarning)
         found = _look_at(pose(source, arguments), last)
     # MATLAB files are read by another process, which is not seen.
     named = [] if is_function(source) else [source, arguments.get("rhs"), arguments.get("start")]
     used |= {*files, *(name for name in named if isinstance(name, str))}
-    found = replace(found, files=digests(sorted(used)))
+    messages = list(dict.fromkeys(str(warning.message) for warning in warned))
+    found = replace(found, files=digests(sorted(used)), warnings=messages)
     write_text(stored, json.dumps(asdict(found)))
     return found
 
