@@ -28,7 +28,9 @@ class Row:
         limits = {"≥": self.at_least, "≤": self.at_most}
         target = " ".join(f"{sign} {limit:,g}" for sign, limit in limits.items() if limit)
         value = f"{self.value:,.0f}" if self.value >= 100 else f"{self.value:.3g}"
-        return f"| {self.what} | {value} {self.unit} | {target}{' MISSED' * self.missed} |"
+        if self.missed:
+            target += " MISSED"
+        return f"| {self.what} | {value} {self.unit} | {target} |"
 
 
 def seconds(function, *arguments, repeats=1, **options):

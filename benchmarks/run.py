@@ -42,7 +42,8 @@ def main():
         print(f"\n| {name} | measured | target |\n| --- | --- | --- |")
         for row in sections[name]():
             print(row, flush=True)
-            missed += [row.what] * row.missed
+            if row.missed:
+                missed.append(row.what)
     if missed:
         sys.exit(f"Missed: {'; '.join(missed)}")
 

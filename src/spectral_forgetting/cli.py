@@ -34,6 +34,8 @@ def main() -> None:
         app()
     except (OSError, ValueError) as error:
         sys.exit(f"forgetting: {printable(with_flags(str(error)))}")
+    except MemoryError:
+        sys.exit("forgetting: out of memory; use fewer features, or lower --minutes")
 
 
 def _show_version(asked: bool) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from tabulate import tabulate
 
 from spectral_forgetting.curve import as_text
-from spectral_forgetting.text import listing, printable
+from spectral_forgetting.text import counted, listing, printable
 
 if TYPE_CHECKING:
     from spectral_forgetting.analysis.result import Inputs, Rates
@@ -36,7 +36,7 @@ def inputs(read: "Inputs") -> str:
     if read.log10_removed_floor is not None:
         target += f" That removed a floor of {as_text(read.log10_removed_floor)} from the losses."
     lines = [
-        f"{read.file}: {len(read.tasks):,} tasks, {rows:,} rows, "
+        f"{read.file}: {counted(len(read.tasks), 'task')}, {counted(rows, 'row')}, "
         f"dimension {read.dimension:,}{outputs}",
         f"Tasks, drawn {_SAMPLING[read.sampling]}: {listing([task.name for task in read.tasks])}",
         f"Features: {listing(read.feature_names, most=6)}" if read.feature_names else "",

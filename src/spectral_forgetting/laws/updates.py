@@ -12,6 +12,7 @@ import numpy as np
 
 from spectral_forgetting.curve import Floats
 from spectral_forgetting.laws.inputs import number_between, whole_number
+from spectral_forgetting.text import counted
 
 
 class Update(ABC):
@@ -71,7 +72,7 @@ class GradientSteps(Update):
             return -np.expm1(self.steps * np.log1p(-np.minimum(2 * self.step_size * curvatures, 1)))
 
     def __str__(self) -> str:
-        return f"{self.steps:,.0f} gradient step{'s' * (self.steps > 1)} of size {self.step_size:g}"
+        return f"{counted(int(self.steps), 'gradient step')} of size {self.step_size:g}"
 
 
 @dataclass(frozen=True)

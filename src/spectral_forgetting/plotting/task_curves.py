@@ -29,7 +29,9 @@ _BOUNDS = {"forgetting": "log10_upper_bound", "squared_error": "log10_classical_
 def draw(analysis: Analysis) -> Figure:
     orders = [analysis, *analysis.other_orders]
     pictured = [found for found in orders if found.grid and found.grid.log10_task_losses]
-    heights = [2.9, *[task_losses.inches(analysis, len(pictured))] * bool(pictured)]
+    heights = [2.9]
+    if pictured:
+        heights.append(task_losses.inches(analysis, len(pictured)))
     figure = Figure(figsize=(style.PAGE_INCHES, sum(heights)))
     names = listing([task.name for task in analysis.tasks], most=6)
     title = f"{analysis.file}: {len(analysis.tasks):,} tasks ({names}); {analysis.update}"

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from spectral_forgetting.curve import Floats
 from spectral_forgetting.reading.dataset import MAX_FILE_ENTRIES, Dataset, require_size
-from spectral_forgetting.text import shortened
+from spectral_forgetting.text import counted, shortened
 
 _OPENERS: dict[str, Callable[..., IO[str]]] = {".gz": gzip.open, ".bz2": bz2.open}
 _WHOLE_FIELDS = ("integer", "unsigned-integer")
@@ -92,14 +92,15 @@ def _read_header(lines: Iterator[Line]) -> _Header:
         if word not in allowed:
             raise ValueError(f"its banner has {shortened(word)!r} for one of {', '.join(allowed)}")
 
-    axes, sparse = 2 if kind == "matrix" else 1, layout == "coordinate"
+    axes, sparse = ["rows", "columns"] if kind == "matrix" else ["rows"], layout == "coordinate"
+    counts = [*axes, "entries"] if sparse else axes
     number, text = next(lines, (2, ""))
     cells = text.split(maxsplit=3)
-    if len(cells) != axes + sparse or not all(c.isdecimal() and len(c) < 30 for c in cells):
-        wanted = ", ".join([*["rows", "columns"][:axes], *["entries"] * sparse])
+    if len(cells) != len(counts) or not all(c.isdecimal() and len(c) < 30 for c in cells):
+        wanted = ", ".join(counts)
         raise ValueError(f"line {number} must give the counts of {wanted}: {shortened(text)!r}")
     sizes = list(map(int, cells))
-    rows, columns, mirror = sizes[0], sizes[1] if axes == 2 else 1, _MIRRORS[symmetry]
+    rows, columns, mirror = sizes[0], sizes[1] if kind == "matrix" else 1, _MIRRORS[symmetry]
     require_size(rows, columns)
     if not rows * columns:
         raise ValueError(f"line {number} declares an empty matrix")
@@ -114,7 +115,7 @@ def _read_header(lines: Iterator[Line]) -> _Header:
             f"line {number} declares {entries:,} entries, past the size limit for {rows:,} × "
             f"{columns:,}; sum the repeated ones"
         )
-    return _Header(rows, columns, entries, axes * sparse, field, mirror)
+    return _Header(rows, columns, entries, len(axes) if sparse else 0, field, mirror)
 
 
 def _read_dense(header: _Header, lines: Iterator[Line]) -> Dataset:
@@ -154,7 +155,8 @@ def _read_sparse(header: _Header, lines: Iterator[Line]) -> Dataset:
 
 def _chunks(header: _Header, lines: Iterator[Line]) -> Iterator[tuple[list[Line], Floats]]:
     """Runs of lines with their numbers, exactly as many as the header declares."""
-    width, left = header.indices + (header.field != "pattern"), header.entries
+    width = header.indices if header.field == "pattern" else header.indices + 1
+    left = header.entries
     while left:
         chunk = list(islice(lines, min(left, _CHUNK)))
         if not chunk:
@@ -166,7 +168,7 @@ def _chunks(header: _Header, lines: Iterator[Line]) -> Iterator[tuple[list[Line]
         if table is None:
             number, text = next(line for line in chunk if _table([line], width) is None)
             raise ValueError(
-                f"line {number} must hold {width} finite number{'s' * (width > 1)}, written like "
+                f"line {number} must hold {counted(width, 'finite number')}, written like "
                 f"1.5e-2, and has {shortened(text)!r}"
             )
         if header.field in _WHOLE_FIELDS:

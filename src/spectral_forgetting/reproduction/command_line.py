@@ -38,6 +38,6 @@ def _override(entry: str) -> dict[str, Any]:
     key, sign, text = entry.partition("=")
     if not sign:
         raise ValueError(f"--config takes KEY=VALUE, got {entry!r}; put targets before it")
-    is_structured = text.lstrip().startswith(("{", "[", "'", '"')) or ": " in text
-    is_yaml = is_structured and key.lower() != "output"
+    is_structured = text.lstrip().startswith(("{", "[")) or ": " in text
+    is_yaml = text.startswith(("'", '"')) or (is_structured and key.lower() != "output")
     return {key: yaml_text.parse(text, f"--config {key}") if is_yaml else text}

@@ -62,7 +62,7 @@ class Explained(ValueError):
 def _folder(value: str) -> str:
     """With os.path, since pathlib raises errors for unknown users and closed folders."""
     # Snakemake would take {name} and <name> for placeholders.
-    if value.lower() in ("", "~", "null", "none") or set(value) & set("{}<>\n\0"):
+    if value.lower() in ("", "~", "null") or set(value) & set("{}<>\n\0"):
         raise ValueError("not a folder")
     path = Path(expanduser(value))
     if value.startswith("~") and not isdir(expanduser(value.split("/")[0])):

@@ -112,9 +112,9 @@ class SweepPlan:
         sweep = self.sweep
         about = f"sweep {self.name}, {sweep.parameter} = {spelled(value)}"
         arguments = sweep.fixed | {sweep.parameter: value}
-        number = arguments.get("seed", index)
+        own_seed = arguments.get("seed") or 0
         try:
-            if type(number) is not int or number < 0:
+            if type(own_seed) is not int or own_seed < 0:
                 raise ValueError("a seed must be a whole number from 0 up")
             if absent := [file for file in sweep.files if not Path(file).is_file()]:
                 raise ValueError(f"there is no file {absent[0]}; correct files:")
@@ -123,6 +123,7 @@ class SweepPlan:
             raise ValueError(f"{about}: {explained(error)}") from None
         if not law.takes_seed:
             arguments.pop("seed", None)
+        number = own_seed if sweep.parameter == "seed" else own_seed + index
         shift = number + _SEED_STEP * self._config.seed
         seed = [sweep.family_seed + shift, sweep.run_seed + shift]
         return PointPlan(value, about, arguments, law, seed)

@@ -76,7 +76,7 @@ def explained(error: BaseException) -> str:
         message = f"{type(error).__name__}: {message}"
     if places:
         message = f"{_shortest(places[-1][0])}, line {places[-1][1]}: {message}"
-    return printable(shortened(message, 400))
+    return printable(shortened(message.removesuffix(": "), 400))
 
 
 @cache

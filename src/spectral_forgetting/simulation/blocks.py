@@ -24,7 +24,7 @@ def block_sizes(method: str, trajectories: int) -> list[int]:
     if method == "resampled":  # error bars need several groups, however few the paths
         size = max(1, min(size, trajectories // _MIN_GROUPS))
     full, rest = divmod(trajectories, size)
-    return [size] * full + [rest] * (rest > 0)
+    return [size] * full + ([rest] if rest else [])
 
 
 def run_blocks(

@@ -58,7 +58,7 @@ class FiniteChain:
             return math.inf
         calls = 10 if request.top_rank == 1 else 10 + 6 * min(request.tasks, group)
         step = (request.outputs + 1) * request.span * (350 + 5 * request.top_rank)
-        queue = 2 * request.tasks * (request.order == "shuffled")
+        queue = 2 * request.tasks if request.order == "shuffled" else 0
         return paths * request.last * (step + queue + 3000 + calls * CALL * 2 / group)
 
     def start(self, paths: int, rng: np.random.Generator) -> tuple[_Paths, Floats]:
@@ -82,9 +82,10 @@ class FiniteChain:
         return rng.choice(len(self._tasks), (steps, 1, paths), p=self._probabilities).astype(float)
 
     def step(self, state: _Paths, record: Floats) -> Floats:
+        [places] = record
         if self._shuffled:
-            record[0] = _next_in_pass(state, record[0])
-        drawn = record[0].astype(int)
+            places[:] = _next_in_pass(state, places)
+        drawn = places.astype(int)
         if self._rows is not None:
             bases = self._rows.bases[drawn]
             seen = np.vecdot(state.errors, bases)

@@ -16,6 +16,9 @@ from spectral_forgetting.simulation.particles import divisors
 from spectral_forgetting.simulation.samples import VANISHED
 
 Shape = tuple[int, int]
+# The fields of a step's record: √c and √s; the reservoir's old direction along v, within H and in
+# the rest; and its new part along v and within H.
+_COSINE, _SINE, _ALONG, _KEPT, _LOST, _NEW_ALONG, _NEW_KEPT = range(7)
 
 
 @dataclass
@@ -27,7 +30,7 @@ class AxialChain:
     draw_angle: Callable[[Shape, np.random.Generator], tuple[Floats | float, Floats | float]]
     reservoir_weight: float
     log10_units: Floats
-    fields: int = 7  # √c, √s, the old direction along v, H and the rest, and the new along v and H
+    fields: int = 7
 
     def start(self, paths: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
         return np.array([np.ones(paths), np.zeros(paths)]), np.ones(paths)
@@ -38,21 +41,22 @@ class AxialChain:
     def draw(self, steps: int, paths: int, rng: np.random.Generator) -> Floats:
         shape = (steps, paths)
         records = np.empty((steps, self.fields, paths))
-        records[:, 0], records[:, 1] = self.draw_angle(shape, rng)
+        records[:, _COSINE], records[:, _SINE] = self.draw_angle(shape, rng)
         along = rng.standard_normal(shape)
         kept = _chi_squared(self.null_dimension - 1, shape, rng)
         lost = _chi_squared(self.reservoir - self.null_dimension, shape, rng)
         total = along**2 + kept + lost
-        records[:, 2] = along / np.sqrt(total)
-        records[:, 3], records[:, 4] = np.sqrt(kept / total), np.sqrt(lost / total)
+        records[:, _ALONG] = along / np.sqrt(total)
+        records[:, _KEPT] = np.sqrt(kept / total)
+        records[:, _LOST] = np.sqrt(lost / total)
         return records
 
     def step(self, errors: Floats, record: Floats) -> Floats:
         # With few paths the time goes into NumPy's calls, so results are written in place.
-        a, b, cosine, sine = errors[0], errors[1], record[0], record[1]
-        survivor = cosine * a + sine * record[2] * b
-        new_along = np.multiply(sine, survivor, record[5])
-        new_kept = np.multiply(record[3], b, record[6])
+        a, b, cosine, sine = errors[0], errors[1], record[_COSINE], record[_SINE]
+        survivor = cosine * a + sine * record[_ALONG] * b
+        new_along = np.multiply(sine, survivor, record[_NEW_ALONG])
+        new_kept = np.multiply(record[_KEPT], b, record[_NEW_KEPT])
         squared_b = new_along * new_along + new_kept * new_kept
         np.multiply(cosine, survivor, a)
         np.sqrt(squared_b, b)

@@ -40,9 +40,9 @@ class AxialTheory:
         squared_trace = moment(0, 2) + 2 * spare * moment(0, 1) + spare**2
         self.traceless = Fraction(0)
         if size > 1:
-            self.traceless = (size * squared_trace + (size - 2) * (moment(0, 2) + spare)) / (
-                size * (size - 1) * (size + 2)
-            )
+            trace_of_square = moment(0, 2) + spare
+            weighted = size * squared_trace + (size - 2) * trace_of_square
+            self.traceless = weighted / (size * (size - 1) * (size + 2))
 
     def _weighted_step(self, i: int, j: int) -> Fractions:
         """E[cⁱsʲK], where K is one task's action on (uᵀAu, the reservoir's trace)."""

@@ -29,7 +29,7 @@ class Dense(Expansion):
             return math.inf
         modes = math.comb(request.span + 1, 2)
         levels = 2 * modes * request.application + 8 * modes**3
-        noise = request.disagree * modes * (request.application + 3000 * request.span**2)
+        noise = modes * (request.application + 3000 * request.span**2) if request.disagree else 0
         if not request.forgetting:
             return levels + noise
         pairs = (4000 + 100 * request.count) * modes**2

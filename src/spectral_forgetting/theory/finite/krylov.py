@@ -37,12 +37,14 @@ class Krylov(Expansion):
         shifts = _ROUNDS * (min(request.decades, 11) + 3.5)
         upkeep = (25 * shifts + 600) * request.span**2 + 100 * CALL
         basis = shifts * (_APPLICATIONS_PER_SHIFT * request.application + upkeep)
-        # Labels that disagree need a second basis, and a visit to every task for each matrix.
-        forward = basis + request.disagree * (basis + 2 * shifts * request.visit)
+        forward = each_task = basis
+        if request.disagree:
+            # They need a second basis, and a visit to every task for each of its matrices.
+            forward += basis + 2 * shifts * request.visit
+            each_task += basis / 3
         if not request.forgetting:
             return forward
-        backward = basis * (1 + request.disagree / 3) + 200 * request.count * shifts**2
-        return forward + request.tasks * backward
+        return forward + request.tasks * (each_task + 200 * request.count * shifts**2)
 
     @property
     def _level_error(self) -> float:

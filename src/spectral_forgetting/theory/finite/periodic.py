@@ -16,7 +16,7 @@ class Periodic(Walker):
     @staticmethod
     def work(request: Request) -> float:
         span, length = request.span, len(request.order)
-        columns = request.count * (request.outputs + request.random_target * span)
+        columns = request.count * (request.outputs + (span if request.random_target else 0))
         rows = request.ranks * max(length / request.tasks, 1)
         doublings = math.log2(1 + request.last / length)
         products = 4 * rows * span * (span + columns) + doublings * span**2 * (2 * span + columns)

@@ -24,7 +24,7 @@ class Recursion(Solver):
 
     @staticmethod
     def work(request: Request) -> float:
-        application = request.application + request.disagree * request.visit
+        application = request.application + (request.visit if request.disagree else 0)
         if not request.forgetting:
             return (request.last + request.count) * application
         if request.tasks * request.span**2 > MAX_KEPT_ENTRIES:
