@@ -31,7 +31,7 @@ def sequences(order, tasks, labels, probabilities, start, update, horizon):
         w, chosen = start, []
         for _ in range(horizon):
             after = [learn(w, tasks[j], labels[j], update) for j in drawn]
-            best = int(np.argmax([np.linalg.norm(new - w) for new in after]))
+            best = int(np.argmax([np.linalg.norm(new - w).round(12) for new in after]))
             w, chosen = after[best], [*chosen, drawn[best]]
         return [(chosen, 1)]
     return [(np.resize(drawn if order == "cyclic" else order, horizon), 1)]

@@ -1,9 +1,11 @@
 """Updates, labels and orders, against training that shares no code with the package."""
 
+from itertools import compress
+
 import numpy as np
 import pytest
 from forcing import solved_by
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from literal_fits import by_matrix_powers, enumerated
 from oracles import disguised_sum, random_tasks, relative_errors
@@ -67,6 +69,23 @@ def test_every_update_order_and_label_against_enumeration(
     horizons = [1, 2, 4] if order == "random" else [1, 2, 4, 7]
     found = all_curves(FiniteLaw(**arguments, update=update), horizons, order)
     assert_agree(found, truth(arguments, labels, order, update, horizons), 1e-7)
+
+
+@settings(max_examples=40)
+@given(seed=st.integers(0, 10**6), update=st.sampled_from(UPDATES))
+def test_zero_tasks_repeated_rows_and_ties_against_enumeration(seed, update):
+    rng = np.random.default_rng(seed)
+    dimension, rows = rng.integers(1, 4), rng.integers(1, 4, 3)
+    tasks = [rng.integers(-1, 2, (n, dimension)) * (rng.random() < 0.8) for n in rows]
+    labels = [rng.integers(-1, 2, (n, 1)) for n in rows]
+    arguments = {"tasks": tasks, "labels": labels, "start": np.zeros((dimension, 1))}
+    arguments["probabilities"] = rng.permutation([0.25, 0.75, 0])
+    assume(any(task.any() for task in compress(tasks, arguments["probabilities"])))
+    law = FiniteLaw(**arguments, update=update)
+    for order in ("random", "cyclic", "greedy"):
+        assert_agree(
+            all_curves(law, [3], order), truth(arguments, labels, order, update, [3]), 1e-9
+        )
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -251,6 +270,7 @@ ROWS = [[1, 0], [1, 1]]
         (lambda: FiniteLaw(ROWS, update="ridge"), "update must be None, Ridge"),
         (lambda: FiniteLaw(ROWS, update=GradientSteps(1, 0.3)), "largest allowed is 0.25$"),
         (lambda: Relaxed(1.5), "largest allowed is 1"),
+        (lambda: FiniteLaw([[0, 0]], labels=[1]), "all zeros"),
         (lambda: Ridge(-1), "ridge penalty must be"),
         (
             lambda: FiniteLaw(ROWS).forgetting([2], [0, 2]),

@@ -89,7 +89,8 @@ def _caveats(found: "Findings", orders: int) -> Iterator[str]:
 def _left_out(found: "Findings", orders: int) -> str:
     missing = [f"the {HEADINGS[name]} past k = {k:,}" for name, k in found.reach.items()]
     if len(missing) == len(HEADINGS) and len(set(found.reach.values())) == 1:
-        missing = [f"the curves past k = {found.reach['forgetting']:,}"]
+        reach = found.reach["forgetting"]
+        missing = [f"the curves past k = {reach:,}" if reach else "the curves"]
     goal = f"to reach k = {found.horizons[-1]:,}"
     if found.order == "random":
         missing.append("the exact peak and crossing of F")

@@ -79,7 +79,7 @@ def rate(gap: float, relative_error: float) -> str:
     if relative_error > 1e-7:
         digits = max(1, math.floor(-math.log10(relative_error)))
         return f"1 − about {gap:.{digits}g}"
-    return f"1 − {gap:.7g} = {1 - gap:.7g}" if gap >= 1e-6 else f"1 − {gap:.7g}"
+    return f"1 − {gap:.7g} = {round(1 - gap, 12) + 0.0:.7g}" if gap >= 1e-6 else f"1 − {gap:.7g}"
 
 
 def _floor(found: "Rates") -> Iterator[str]:

@@ -49,7 +49,7 @@ def choose(request: Request, minutes: float = MAX_MINUTES, paths: int = 0) -> Ch
     With `paths`, that may be the resampled estimator.
     """
     budget = minutes * MINUTE
-    if request.order == "random" and (solver := _best_whole(request, budget)):
+    if request.order == "random" and request.span and (solver := _best_whole(request, budget)):
         return Choice(solver, request.last, solver.work(request) / MINUTE)
 
     choices = [Choice(None, 0, 0)]

@@ -69,7 +69,7 @@ class FiniteLaw(ExactLaw):
         self._starts_at_zero = not first.any()
 
         factorised = factorise(arrays, np.flatnonzero(weights), tolerance)
-        if self._update is not None:
+        if self._update is not None and factorised.size:
             factorised = factorised.with_gains(self._update.gains)
         operator = Operator.of(factorised, weights)
         del factorised  # the operator has its own copy of the bases

@@ -52,6 +52,8 @@ def labelled(
         start, size = _start(operator, arrays, span.T @ (span @ first - origin))
         best = np.zeros((len(span), 0))
         solution = origin
+    elif not len(span):
+        raise ValueError("every task that can come up is all zeros, so no label can be learned")
     else:
         tasks, unit = with_labels(operator.tasks, arrays, labels)
         tasks, origin = _centred(tasks, operator)

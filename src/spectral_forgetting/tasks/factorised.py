@@ -271,4 +271,4 @@ def _row_spaces(numbers: Ints, rows: Floats, cut: RankCut) -> Iterator[tuple[Int
 def _are_orthonormal(rows: Floats) -> bool:
     """As the paper's tasks are. They are then their own bases, which saves the decomposition."""
     count, columns = rows.shape[1:]
-    return count <= columns and np.abs(rows @ rows.mT - np.eye(count)).max() <= 8 * EPS
+    return 0 < count <= columns and np.abs(rows @ rows.mT - np.eye(count)).max() <= 8 * EPS

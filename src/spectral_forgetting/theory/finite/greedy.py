@@ -7,8 +7,8 @@ from spectral_forgetting.tasks.factorised import flat
 from spectral_forgetting.tasks.request import CALL, Request
 from spectral_forgetting.theory.finite.walks import Walk, Walker
 
-# Squared moves that differ by less than this share are a tie that round-off has split.
-_TIE = 1e-10
+# Squared moves that differ by less than this share, or this amount, are a tie that round-off split.
+_TIE, _NO_MOVE = 1e-10, 1e-29
 
 
 class Greedy(Walker):
@@ -32,7 +32,7 @@ class Greedy(Walker):
         for step in range(1, last + 1):
             moved = moves @ errors - pushes
             squares = np.bincount(owners, np.vecdot(moved, moved), count) + never_drawn
-            number = int(np.argmax(squares >= (1 - _TIE) * squares.max()))
+            number = int(np.argmax(squares >= (1 - _TIE) * squares.max() - _NO_MOVE))
             errors, shrunk = self.rescaled(self.tasks[number].learn(errors, 1.0))
             log10_size += shrunk
             counts[number] += 1

@@ -54,11 +54,10 @@ class Periodic(Walker):
         # The last pass, whole or not, is taken task by task.
         passes, rest = np.divmod(horizons - 1, len(order))
         errors, log10_sizes = self._after_passes(passes)
-        columns = errors.shape[2]
         for place, number in enumerate(self.order[: rest.max() + 1]):
             moving = rest >= place
             side_by_side = self.tasks[number].learn(np.hstack(list(errors[moving])), 1.0)
-            errors[moving] = side_by_side.reshape(len(side_by_side), -1, columns).swapaxes(0, 1)
+            errors[moving] = np.array(np.hsplit(side_by_side, np.count_nonzero(moving)))
             log10_sizes += self._rescale(errors)
             progress(place + 1, len(order))
 
