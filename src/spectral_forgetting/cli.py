@@ -4,7 +4,7 @@ import os
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -201,7 +201,6 @@ def _progress_bar() -> Iterator["Stages"]:
         progress.TimeElapsedColumn(),
         console=console.Console(stderr=True),
         transient=True,
-        disable=not sys.stderr.isatty(),
     )
 
     def stage(name: str) -> "Progress":
@@ -210,5 +209,5 @@ def _progress_bar() -> Iterator["Stages"]:
         task = bar.add_task(name, total=None)
         return lambda done, total: bar.update(task, completed=done, total=total)
 
-    with bar:
+    with bar if sys.stderr.isatty() else nullcontext():
         yield stage
