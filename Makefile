@@ -9,7 +9,7 @@ figures: $(READY)
 	$(BIN)/python -m snakemake
 
 test: $(READY)
-	$(BIN)/python -m pytest --numprocesses auto
+	$(BIN)/python -m pytest --numprocesses auto --dist worksteal
 
 check: $(READY)
 	$(BIN)/python scripts/check.py

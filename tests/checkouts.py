@@ -56,7 +56,7 @@ class Checkout:
         return subprocess.Popen(
             [sys.executable, *map(str, arguments)],
             cwd=self.path / folder,
-            env=os.environ | {"PYTHONPATH": str(self.path / "src")},
+            env=os.environ | {"PYTHONPATH": str(self.path / "src"), "PYTHONDONTWRITEBYTECODE": ""},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,

@@ -1,5 +1,6 @@
 """Updates, labels and orders, against training that shares no code with the package."""
 
+import decimal
 from itertools import compress
 
 import numpy as np
@@ -201,8 +202,22 @@ def test_two_rows_in_turn_follow_lemma_9_of_evron_et_al(angle):
     horizons = np.array([2, 10, 1000, 10**6, 10**9])
     log10_cosine = np.log1p(-2 * np.sin(angle / 2) ** 2) / np.log(10)
     right = np.log10(np.sin(angle) ** 2 / 2) + (2 * horizons - 2) * log10_cosine
-    assert np.all(relative_errors(law.forgetting(horizons, "cyclic"), right) < 1e-5)
+    curve = law.forgetting(horizons, "cyclic")
+    assert np.all(relative_errors(curve, right) < np.minimum(curve.relative_error, 1e-5))
     assert law.study("cyclic").gap_per_task() == pytest.approx(np.sin(angle) ** 2, rel=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_long_cycle_is_right_to_its_stated_error(seed):
+    rows = random_tasks(seed, 3, [4])[0] * np.geomspace(1, 10.0 ** -(seed % 4), 3)
+    curve = FiniteLaw(rows, [1, 1, 1]).squared_error([10**3, 10**6, 10**9], "cyclic")
+    with decimal.localcontext(prec=60, Emin=decimal.MIN_EMIN):
+        one_pass = identity = np.eye(3, dtype=object)
+        for row in np.vectorize(decimal.Decimal, "O")(rows):
+            one_pass = (identity - np.outer(row, row) / (row @ row)) @ one_pass
+        errors = [np.linalg.matrix_power(one_pass, k // 4).sum(axis=1) for k in curve.horizons]
+        right = np.array([float((error @ error).log10()) for error in errors])
+    assert np.all(relative_errors(curve, right) <= curve.relative_error + 1e-15 * abs(right))
 
 
 def test_the_worst_angle_follows_theorem_10_of_evron_et_al():

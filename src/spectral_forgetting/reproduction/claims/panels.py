@@ -66,7 +66,7 @@ def _spike_claims(summary: SweepSummary | None) -> list[Claim]:
             at_most(
                 f"largest distance from ρ, from k = {_SETTLED} on", [sampled_off[:, settled]], 0.03
             ),
-            at_most("the same for the exact curve's last pair", [exact_off[:, -1]], 0.005),
+            at_most("the same for the last exact pair", [exact_off[:, -1]], 0.005),
         ]
         rates.note = (
             f"Earlier pairs are up to {sampled_off.max():.2f} from ρ, since F is then near its "

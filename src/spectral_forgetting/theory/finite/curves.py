@@ -22,8 +22,6 @@ Quantity = Literal["forgetting", "mean_loss", "squared_error", "task_losses"]
 # F alone, or some of the others, which all follow from wₖ and so are found together.
 Quantities = tuple[Quantity, ...]
 FORGETTING: Quantities = ("forgetting",)
-# The error is taken to be this many times the largest move that changed last digits caused.
-_SAFETY = 25
 
 
 class Curves:
@@ -115,7 +113,7 @@ class Curves:
                 moves = np.max([values.distance(copy(horizons)) for copy in copies], axis=0)
                 with np.errstate(over="ignore"):
                     error = np.minimum(
-                        values.error, _SAFETY * moves + 1e-10 * np.abs(values.scaled)
+                        values.error, kind.safety * moves + 1e-10 * np.abs(values.scaled)
                     )
                 # Three zeros in a row are no proof of one.
                 error = np.where(values.scaled == 0, values.error, error)

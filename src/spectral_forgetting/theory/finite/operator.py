@@ -28,7 +28,7 @@ class Operator:
     tasks: Tasks
     probabilities: Floats
     visibility: Floats  # Λ's eigenvalues, largest first
-    slip: float = 1.0  # 1 ± EPS in a disturbed copy: the round-off in the subtraction of `kept`
+    slip: float = 1.0  # 1 ± EPS in a disturbed copy: round-off that changed data cannot mimic
 
     @classmethod
     def of(cls, tasks: Tasks, probabilities: Floats) -> Self:

@@ -38,7 +38,9 @@ class Periodic(Walker):
             log10_size += shrunk
             if self.problem.tasks.disagree:
                 push = self.tasks[number].learn(push, 1.0)
-        return matrix, push, log10_size
+        # Changed data leave a projector's eigenvalue of 1 alone, but round-off does not.
+        slip = self.problem.operator.slip ** (2 * math.sqrt(len(self.order)))
+        return slip * matrix, push, log10_size
 
     @cached_property
     def log_rate(self) -> float:

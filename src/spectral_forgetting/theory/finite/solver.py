@@ -19,6 +19,8 @@ class Solver(ABC):
 
     name: ClassVar[str]
     bounds_its_round_off: ClassVar[bool] = True
+    # In a recheck, the error is taken to be this many times the largest move of a disturbed copy.
+    safety: ClassVar[float] = 25
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem

@@ -27,6 +27,8 @@ class Walk:
 
 class Walker(Solver):
     bounds_its_round_off = False
+    # A disturbance repeats in every pass, as round-off does, and is already several times as large.
+    safety = 5
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
