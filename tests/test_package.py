@@ -1,4 +1,5 @@
 import inspect
+import os
 import subprocess
 import sys
 from importlib.metadata import version
@@ -27,6 +28,18 @@ def test_importing_loads_nothing_heavy(module):
         f"import sys, {module}; print(*{{'scipy', 'matplotlib', 'snakemake'}} & {{*sys.modules}})"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+
+
+def test_the_limit_on_threads_reaches_a_blas_that_is_loaded_later():
+    code = """
+import numpy, threadpoolctl
+from spectral_forgetting.threads import one_thread
+with one_thread():
+    import scipy.linalg
+    print(*{pool["num_threads"] for pool in threadpoolctl.threadpool_info()})
+"""
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "2"}
+    assert subprocess.check_output([sys.executable, "-c", code], env=environment).split() == [b"1"]
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):

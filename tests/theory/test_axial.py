@@ -95,3 +95,11 @@ def test_beta_c_top_and_the_bound_fit_the_curve(law):
 
 def test_isotropic_error_shrinks_by_the_unseen_share_each_step():
     assert SharedNullSpike(8, 2, 0).squared_error([1, 5]).values == pytest.approx([0.75, 0.75**5])
+
+
+@pytest.mark.parametrize("reservoir", [7, 8, 11])
+@pytest.mark.parametrize("angle", [0, 30, 90])
+@pytest.mark.parametrize("count", [2, 30])
+def test_the_sampled_rate_needs_only_the_reservoir(reservoir, angle, count):
+    law = AngleRichness(12, 5, reservoir, angle)
+    assert law.sampled_rate(count, seed=1) == pytest.approx(law.sample(count, seed=1).rate())

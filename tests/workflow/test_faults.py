@@ -83,6 +83,10 @@ def test_a_truncated_cache_file_is_named_and_then_rebuilt(built, kept):
     [
         ("spike: {alphas: [0.2, 1.5]}", [], "spike.alphas is [0.2, 1.5]; it must be"),
         ("spike:\n  alphas: [0.2\nrank: 3", [], "not valid YAML at line 2"),
+        ("output: null", [], "output is null; it must be a folder"),
+        ("", ["--config", "output=default"], "would take default/ for a profile"),
+        ("", ["--config", "output=~no-such-user/x"], "that home folder does not exist"),
+        ("sweeps: {own: {law: spike, vary: {alhpa: 1}}}", [], "sweep own, alhpa = 1: spike has no"),
         ("", ["--config", "rnak=3"], "unknown key rnak (did you mean rank?)"),
     ],
 )

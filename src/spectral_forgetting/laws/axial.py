@@ -82,6 +82,19 @@ class AxialLaw(ExactLaw):
         require_size(whole_number("count", count, 1, 1_000_000) * self.rank, self.dimension)
         return self.with_update(None).sample(count, seed=seed)
 
+    def sampled_rate(self, count: int, *, seed: Seed = 0) -> float:
+        """The rate of `sample(count, seed=seed)`, found faster.
+
+        Every task sees all that lies outside u and the reservoir, so that part can be left out.
+        """
+        from spectral_forgetting.laws.sampled import SampledLaw
+
+        def draw_inside(rng: np.random.Generator) -> Floats:
+            inside = self._draw_task(rng)[:, : self.reservoir + 1]
+            return inside[inside.any(axis=1)]
+
+        return SampledLaw(draw_inside).sample(count, seed=seed).rate()
+
     def with_update(self, update: Update | None) -> "SampledLaw":
         """The same tasks, learned in another way. The closed forms are for the exact fit."""
         from spectral_forgetting.laws.sampled import SampledLaw

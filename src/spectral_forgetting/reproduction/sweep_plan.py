@@ -30,7 +30,7 @@ from spectral_forgetting.simulation.blocks import BLOCK_PATHS, block_sizes
 PART_SECONDS, MAX_PART_PATHS = 20, 5000
 MAX_JOBS = 20_000
 # In a sweep of many points, quick runs share a job: starting one costs as much as a run.
-_MANY_POINTS, _SHARED_SECONDS, _SHARED_RUNS = 8, 3, 15
+_MANY_POINTS, _SHARED_SECONDS, _SHARED_RUNS = 8, 6, 15
 # A sampled law's rate comes from so many drawn tasks, unless that is more than so many entries.
 _DRAWN_TASKS, _DRAWN_ENTRIES = 2000, 4_000_000
 # The config's seed moves all the others by this much, so that no two settings share a stream.
@@ -38,7 +38,7 @@ _SEED_STEP = 2**64
 # What each kind of work imports only once it runs.
 _LATE_IMPORTS = {
     "simulate": ("simulation.axial", "simulation.reduced"),
-    "sampled_rate": ("laws.finite",),
+    "sampled_rate": ("laws.sampled",),
 }
 
 

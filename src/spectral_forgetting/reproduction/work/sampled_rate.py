@@ -13,9 +13,9 @@ from spectral_forgetting.reproduction.families import pose
 
 def compute(point: dict[str, Any]) -> Arrays:
     law = cast(AxialLaw | SampledLaw, pose(point["law"], point["arguments"]).law)
-    drawn = law.sample(point["projectors"], seed=point["seed"])
     if isinstance(law, AxialLaw):
-        return {"rho_sampled": drawn.rate()}
+        return {"rho_sampled": law.sampled_rate(point["projectors"], seed=point["seed"])}
+    drawn = law.sample(point["projectors"], seed=point["seed"])
     study = drawn.study()
     arrays = {
         "rho_sampled": 1 - drawn.visible_gap(),
