@@ -43,36 +43,49 @@ def top_mode(
     if guess is not None:
         direction = _unit(coordinates.pack(guess) * root) + 1e-3 * _unit(direction)
 
-    # The basis is orthonormal under K, and `images` holds K times it.
-    basis, images = np.empty((2, _BASIS, coordinates.count))
-    projected, size = np.zeros((_BASIS, _BASIS)), 0
+    # The basis is orthonormal under K, and `images` holds K times it. Both are lists, because
+    # separate vectors reuse memory that was freed earlier, and one large array does not.
+    basis: list[Floats] = []
+    images: list[Floats] = []
+    projected = np.zeros((_BASIS, _BASIS))
     for applications in range(1, _MAX_APPLICATIONS + 1):
         for _ in range(2):
-            direction = _unit(direction - images[:size] @ direction @ basis[:size])
+            for vector, its_image in zip(basis, images, strict=True):
+                direction = direction - (its_image @ direction) * vector
+            direction = _unit(direction)
         image = operator.removed(direction / root) / root
         norm = np.sqrt(direction @ image)
-        basis[size], images[size] = direction / norm, image / norm
-        projected[size, : size + 1] = basis[: size + 1] @ (mass * basis[size])
-        size += 1
+        basis.append(direction / norm)
+        images.append(image / norm)
+        size, weighted = len(basis), mass * basis[-1]
+        projected[size - 1, :size] = [vector @ weighted for vector in basis]
         progress(applications, None)
 
         values, mixes = np.linalg.eigh(projected[:size, :size])
-        top, best = values[-1], mixes[:, -1] @ basis[:size]
-        residual = mass * best - top * (mixes[:, -1] @ images[:size])
+        top, best = values[-1], _combination(mixes[:, -1], basis)
+        residual = mass * best - top * _combination(mixes[:, -1], images)
         error = float(np.linalg.norm(residual))
         if error <= _RESIDUAL or size == coordinates.count:
             break
         direction = residual / (1.02 * max(top, 0.5) - mass)
         if size == _BASIS:
-            size, mix = _KEPT, mixes[:, -_KEPT:].T
-            basis[:size], images[:size] = mix @ basis, mix @ images
-            projected[:size, :size] = np.diag(values[-size:])
+            kept = mixes[:, -_KEPT:].T
+            basis = [_combination(mix, basis) for mix in kept]
+            images = [_combination(mix, images) for mix in kept]
+            projected[:_KEPT, :_KEPT] = np.diag(values[-_KEPT:])
 
     # Round-off in the rows themselves turns the least visible direction by about EPS.
     error = 4 * error + 16 * EPS / np.sqrt(least)
     return TopMode(
         min(float(least / top), 1.0), float(error), coordinates.unpack(_unit(best / root))
     )
+
+
+def _combination(weights: Floats, vectors: list[Floats]) -> Floats:
+    total = np.zeros_like(vectors[0])
+    for weight, vector in zip(weights, vectors, strict=True):
+        total += weight * vector
+    return total
 
 
 def _unit(vector: Floats) -> Floats:
