@@ -7,6 +7,7 @@ from oracles import EXAMPLE_C, long_decimal_log10, relative_errors
 
 from spectral_forgetting import FiniteLaw, SampledLaw, SharedNullSpike, analyze, simulate
 from spectral_forgetting.laws.choice import Dense, Krylov, Recursion
+from spectral_forgetting.theory.finite import gap
 
 LONG = [2, 5, 100, 5000, 10**6, 10**9, 10**11]
 
@@ -118,8 +119,10 @@ def test_a_hump_that_barely_reaches_the_tolerance_is_found():
     assert analyze(law, tolerance=0.02186376).forgetting_settles.exact == above[-1] + 1 == 144
 
 
+@pytest.mark.parametrize("basis", [gap._BASIS, gap._SMALL_BASIS])
 @pytest.mark.parametrize("split", [1e-4, 1e-5, 3e-6, 1e-6, 1e-7])
-def test_the_gap_of_nearly_tied_blocks_has_all_its_printed_digits(split):
+def test_the_gap_of_nearly_tied_blocks_has_all_its_printed_digits(split, basis, monkeypatch):
+    monkeypatch.setattr(gap, "_BASIS", basis)
     angles = [0.3, 0.3 * (1 + split), 0.5, 0.8, 1, 1.2]
     tasks = np.zeros((2, 6, 12))
     for block, angle in enumerate(angles):

@@ -16,8 +16,10 @@ from spectral_forgetting.theory.finite.operator import Operator
 # Where levels nearly tie, the gap's relative error is of the size of the residual, not its square.
 _RESIDUAL = 1e-9
 _MAX_APPLICATIONS = 1000
-# A full basis starts again from its best few vectors.
-_BASIS, _KEPT = 12, 4
+# A full basis starts again from its best few vectors. Long vectors get a smaller basis, which
+# trades a few applications of S for memory.
+_BASIS, _SMALL_BASIS, _KEPT = 12, 8, 4
+_LONG_VECTOR = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +49,8 @@ def top_mode(
     # separate vectors reuse memory that was freed earlier, and one large array does not.
     basis: list[Floats] = []
     images: list[Floats] = []
-    projected = np.zeros((_BASIS, _BASIS))
+    full = _BASIS if coordinates.count < _LONG_VECTOR else _SMALL_BASIS
+    projected = np.zeros((full, full))
     for applications in range(1, _MAX_APPLICATIONS + 1):
         for _ in range(2):
             for vector, its_image in zip(basis, images, strict=True):
@@ -68,7 +71,7 @@ def top_mode(
         if error <= _RESIDUAL or size == coordinates.count:
             break
         direction = residual / (1.02 * max(top, 0.5) - mass)
-        if size == _BASIS:
+        if size == full:
             kept = mixes[:, -_KEPT:].T
             basis = [_combination(mix, basis) for mix in kept]
             images = [_combination(mix, images) for mix in kept]
