@@ -28,6 +28,13 @@ def test_a_top_level_that_is_not_simple_is_certified_too():
     assert 0.995 / 5 <= best.gap <= 1 / 5 <= best.bound * (1 + 1e-12) <= 1.005 / 5
 
 
+@pytest.mark.parametrize("axes", [[0, 0, 0, 1, 1, 2, 3, 4], [0, 1, 1, 2, 2, 2], [0, 0, 1, 2, 3, 3]])
+def test_the_gap_is_exact_at_an_optimum_where_levels_nearly_tie(axes):
+    """On rows along the axes, the gap is the probability of the rarest axis."""
+    best = FiniteLaw(np.eye(5)[axes]).optimal_probabilities()
+    assert best.gap == pytest.approx(np.bincount(axes, best.probabilities).min(), rel=1e-8)
+
+
 def test_the_optimum_follows_the_update():
     """On orthogonal rows the gap is the least of pⱼ·(1 − (1 − γⱼ)²)."""
     best = FiniteLaw([[1, 0], [0, 3]], update=Ridge(1)).optimal_probabilities()

@@ -55,7 +55,9 @@ def optimal_probabilities(tasks: Tasks, count: int, progress: Progress) -> Optim
         search.evaluate((1 - _STEP) * search.shares + _STEP * proposal)
         bound, proposal = search.programme()
     best = search.for_every_task(search.shares)
-    return OptimalProbabilities(best, search.gap, max(bound, search.gap), uniform_gap)
+    # The search starts each gap from the last mode, and so can miss a level that nearly ties.
+    gap = top_mode(Operator.of(tasks, best)).gap
+    return OptimalProbabilities(best, gap, max(bound, gap), uniform_gap)
 
 
 class _Search:
