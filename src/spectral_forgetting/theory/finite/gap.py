@@ -17,7 +17,7 @@ from spectral_forgetting.theory.finite.operator import Operator
 _RESIDUAL = 1e-9
 _MAX_APPLICATIONS = 1000
 # A full basis starts again from its best few vectors. Long vectors get a smaller basis, which
-# trades a few applications of S for memory.
+# trades applications of S for memory.
 _BASIS, _SMALL_BASIS, _KEPT = 12, 8, 4
 _LONG_VECTOR = 1_000_000
 
