@@ -1,40 +1,32 @@
 # Reproduces Figure 1 of Xu and Ma (2026), and runs your own sweeps. See config/config.yaml.
+#
+# rules/compute.smk    exact_curves, bounds, sampled_rate, simulate    cached, point by point
+# rules/summaries.smk  summary, accuracy, claims                       results/
+# rules/figures.smk    figure1, its panels, and the other figures      figures/
 
-from pathlib import Path
+from spectral_forgetting.sweeps.start import is_a_module, start
 
-IS_A_MODULE = not workflow.modifier.is_main_snakefile()
-
-# A job on a cluster reads this file again. It needs only its ticket, and never the config.
-plan = None
-if workflow.is_main_process:
-    from spectral_forgetting.reproduction.planning.around_a_run import plan_for_module, plan_for_run
-
-    home, given = Path(str(workflow.current_basedir)), workflow.config_settings
-    if IS_A_MODULE:
-        plan = plan_for_module(home, config)
-    else:
-        plan = plan_for_run(home, Path(workflow.rundir), given.configfiles, given.config)
-        given.configfiles, given.config_args = [], []
+RUN = start(workflow, config)
+RESULTS, FIGURES, LOGS = RUN.results, RUN.figures_folder, RUN.logs
 
 
-include: "workflow/rules/cached.smk"
+rule all:
+    default_target: True
+    input:
+        [FIGURES / f"{name}.{kind}" for name in RUN.figures for kind in ("pdf", "png")],
+        [RESULTS / f"{name}.json" for name in RUN.summaries],
+        [RESULTS / f"{name}.csv" for name in RUN.sweeps],
+        [RESULTS / f"claims.{kind}" for kind in ("json", "md", "html")],
+    message:
+        "all the figures, summaries and verdicts"
 
 
-if plan:
+include: "workflow/rules/common.smk"
+include: "workflow/rules/compute.smk"
+include: "workflow/rules/summaries.smk"
+include: "workflow/rules/figures.smk"
 
-    include: "workflow/rules/summaries.smk"
-    include: "workflow/rules/figures.smk"
 
-    if not IS_A_MODULE:
+if not is_a_module(workflow):
 
-        include: "workflow/rules/report.smk"
-        include: "workflow/rules/events.smk"
-
-    rule all:
-        default_target: True
-        input:
-            [FIGURES / f"{name}.{kind}" for name in plan.figures for kind in ("pdf", "png")],
-            [RESULTS / f"{name}.csv" for name in plan.sweeps],
-            [RESULTS / f"{name}.json" for name in plan.summaries],
-            [RESULTS / f"claims.{kind}" for kind in ("json", "md", "html")],
-            [TIDIED] if SWITCHED_OFF else [],
+    include: "workflow/rules/reporting.smk"

@@ -1,14 +1,22 @@
 """Timing, peak memory, and the rows of the benchmark's tables."""
 
+import atexit
+import os
 import resource
+import shutil
+import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 from multiprocessing import get_context
 from pathlib import Path
+from tempfile import mkdtemp
 
-DIGITS = Path(__file__).parents[1] / "examples" / "digits"
+RELEASE = "5557ee0"
+ROOT = Path(__file__).parents[1]
+DIGITS = ROOT / "examples" / "digits"
 FORGETTING = Path(sys.executable).with_name("forgetting")
 
 
@@ -57,3 +65,23 @@ def _with_peak(function, *arguments):
         for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
     )
     return result, peak * (1 if sys.platform == "darwin" else 1024) / 1e6
+
+
+@cache
+def release():
+    """The folder of the last release, unpacked from this repository's history."""
+    folder = Path(mkdtemp())
+    atexit.register(shutil.rmtree, folder)
+    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
+    subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
+    return folder
+
+
+def python(checkout, *arguments, folder=None):
+    """Run Python on that checkout's package. Gives its output, and its CPU seconds."""
+    variables = os.environ | {"PYTHONPATH": str(checkout / "src"), "PYTHONDONTWRITEBYTECODE": ""}
+    command, before = [sys.executable, *map(str, arguments)], os.times()
+    done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr)
+    return done.stdout, sum(os.times()[2:4]) - sum(before[2:4])

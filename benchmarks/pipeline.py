@@ -1,34 +1,35 @@
-"""The default run on all cores, from nothing and with nothing to do; and then the gallery."""
+"""The default run and the gallery from nothing, beside the last release; and planning a grid."""
 
+import json
 import shutil
-import statistics
-import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from measure import DIGITS, Row, isolated, seconds
+from measure import ROOT, Row, python, release
 
-from spectral_forgetting.reproduction.launch import snakemake_command
+REPRODUCE = ["-c", "from spectral_forgetting.cli import main; main()", "reproduce", "."]
+GALLERY = ["two_tasks", "teachers", "replay", "penalty", "one_pass", "remedies"]
+GRID = {
+    "law": "examples/neighbours/laws.py:random_labels",
+    "with": {"tasks": 5, "seed": 0},
+    "vary": {"dimension": list(range(2, 102)), "rows": list(range(1, 11))},
+    "quantities": ["mean_loss"],
+}
 
 
-def _run(folder):
-    return seconds(subprocess.run, snakemake_command(folder, []), check=True, capture_output=True)
-
-
-def _cold_and_idle(folder):
-    """A median, since an idle run is short enough to catch a quiet moment."""
-    return _run(folder), statistics.median(_run(folder) for _ in range(5))
+def cpu_seconds(checkout, config, *arguments):
+    with TemporaryDirectory() as folder:
+        shutil.copytree(release() / "examples", Path(folder, "examples"))
+        Path(folder, "config.yaml").write_text(config)
+        return python(checkout, *REPRODUCE, *arguments, folder=folder)[1]
 
 
 def rows():
-    with TemporaryDirectory() as name:
-        folder = Path(name)
-        (folder / "config.yaml").touch()
-        (cold, idle), megabytes = isolated(_cold_and_idle, folder)
-        yield Row("cold default run", cold, "s")
-        yield Row("cold ÷ idle", cold / idle, "×", at_most=18)
-        yield Row("largest process", megabytes, "MB", at_most=500)
-
-        shutil.copytree(DIGITS.parent, folder / "examples")
-        shutil.copy(folder / "examples/neighbours/sweeps.yaml", folder / "config.yaml")
-        yield Row("the gallery ÷ cold", _run(folder) / cold, "×", at_most=3)
+    """Both run the release's gallery, so that they do the same work."""
+    gallery = (release() / "examples/neighbours/sweeps.yaml").read_text()
+    for name, config, targets in ("the default run", "", []), ("the gallery", gallery, GALLERY):
+        now, then = (cpu_seconds(checkout, config, *targets) for checkout in (ROOT, release()))
+        yield Row(f"{name}: CPU time", now, "s")
+        yield Row(f"{name} ÷ the release's", now / then, "×", at_most=1.3)
+    planning = cpu_seconds(ROOT, json.dumps({"sweeps": {"grid": GRID}}), "--dry-run")
+    yield Row("planning a grid of 1,000 points", planning, "s")

@@ -8,12 +8,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from measure import Row, isolated, seconds
+from spectral_forgetting.sweeps.jobs.records import Compute
+from spectral_forgetting.sweeps.planning.plan import Plan
 
-from spectral_forgetting.reproduction.config.layers import checked_config
-from spectral_forgetting.reproduction.config.settings import Config
-from spectral_forgetting.reproduction.jobs import runner
-from spectral_forgetting.reproduction.jobs.records import Compute
-from spectral_forgetting.reproduction.planning.plan import Plan
+from spectral_forgetting.sweeps.config.layers import checked_config
+from spectral_forgetting.sweeps.config.settings import Config
+from spectral_forgetting.sweeps.jobs import runner
 
 PAPER = Config()
 SWEEPS = {"spike": PAPER.spike, "richness": PAPER.richness}

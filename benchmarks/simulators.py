@@ -4,7 +4,7 @@ import numpy as np
 from measure import Row, isolated, seconds
 
 from spectral_forgetting import AngleRichness, SharedNullSpike, simulate
-from spectral_forgetting.reproduction.config.settings import Config
+from spectral_forgetting.sweeps.config.settings import Config
 
 PAPER = Config()
 D, R = PAPER.dimension, PAPER.rank

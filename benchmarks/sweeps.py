@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from measure import Row, isolated, seconds
 
-from spectral_forgetting.reproduction.launch import snakemake_command
+from spectral_forgetting.sweeps.launch import snakemake_command
 
 DIMENSIONS = [4, 8, 12, 16, 20, 30, 40, 60]
 LAW = """

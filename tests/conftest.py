@@ -8,7 +8,7 @@ from command import Command
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
-from spectral_forgetting.reproduction.summaries.summary import SweepSummary
+from spectral_forgetting.summaries.summary import SweepSummary
 
 # Tests run side by side, and their matrices are too small to gain from threads.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -14,9 +14,9 @@ from checkouts import FORGETTING, REFERENCE, ROOT
 from spectral_forgetting import cli
 from spectral_forgetting.analysis.analyze import Analysis
 from spectral_forgetting.analysis.scores import Scores
-from spectral_forgetting.reproduction.config.settings import Config
-from spectral_forgetting.reproduction.config.sweep import Sweep
-from spectral_forgetting.reproduction.summaries.summary import SweepPoint
+from spectral_forgetting.summaries.summary import SweepPoint
+from spectral_forgetting.sweeps.config.settings import Config
+from spectral_forgetting.sweeps.config.sweep import Sweep
 
 PAGES = {
     path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8")

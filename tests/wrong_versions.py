@@ -8,8 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from spectral_forgetting import Curve, Spectrum
-from spectral_forgetting.laws import axial, base
-from spectral_forgetting.reproduction.claims import (
+from spectral_forgetting.claims import (
     boundaries,
     expansion,
     lemmas,
@@ -20,7 +19,8 @@ from spectral_forgetting.reproduction.claims import (
     rollouts,
     surrogates,
 )
-from spectral_forgetting.reproduction.claims.brute_force import SmallLaw
+from spectral_forgetting.claims.brute_force import SmallLaw
+from spectral_forgetting.laws import axial, base
 
 
 def times(factor):
@@ -140,8 +140,13 @@ WRONG = [
     ),
     (surrogates.diffuseness, surrogates, "diffuseness_bound", times(1 / 5)),
     (surrogates.diffuseness, printed, "diffuse_surrogate", one_step_more),
-    (surrogates.coarse_rate, surrogates, "coarse_baseline", shifted(lambda *_: np.log10(24))),
-    (surrogates.coarse_rate, surrogates, "coarse_baseline", shifted(lambda k, _: np.log10(k - 1))),
+    (surrogates.coarse_rate, printed, "coarse_residual", times(1 / 24)),
+    (
+        surrogates.coarse_rate,
+        printed,
+        "coarse_residual",
+        lambda right, nu, k: right(nu, k) / (k - 1),
+    ),
     (projector_laws.commuting_projectors, printed, "by_directions", one_step_more),
     (projector_laws.rank_one_projectors, printed, "rank_one_surrogate", one_step_more),
     (

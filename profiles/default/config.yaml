@@ -2,4 +2,4 @@
 cores: all
 rerun-incomplete: true
 scheduler: greedy  # the default solver takes longer than many of the jobs
-quiet: [rules, host, reason]  # the workflow says itself what failed, and where the figures are
+quiet: [host, reason]  # with each rule's message, this leaves a line for each job

@@ -3,9 +3,11 @@
 executor: slurm
 jobs: 100
 latency-wait: 60
+retries: 2  # each asks for more memory
 # Works without job accounting, where the default command would never notice a failed job.
 slurm-status-command: squeue
-# Each rule declares its memory and run time. Add what your site needs:
-# default-resources:
-#   slurm_account: my-account
-#   slurm_partition: my-partition
+default-resources:
+  runtime: 240  # minutes; paths_per_job and points_per_job shorten the jobs
+  # Add what your site needs:
+  # slurm_account: my-account
+  # slurm_partition: my-partition

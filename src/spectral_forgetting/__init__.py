@@ -14,12 +14,13 @@ if TYPE_CHECKING:
     from spectral_forgetting.laws.finite import FiniteLaw
     from spectral_forgetting.laws.richness import AngleRichness
     from spectral_forgetting.laws.sampled import SampledLaw
-    from spectral_forgetting.laws.simulate import simulate
+    from spectral_forgetting.laws.simulate import simulate, tally_paths
     from spectral_forgetting.laws.spike import SharedNullSpike
     from spectral_forgetting.laws.train import train
     from spectral_forgetting.learning.replay import Replay
     from spectral_forgetting.learning.updates import GradientSteps, Relaxed, Ridge
     from spectral_forgetting.reading.load import load_tasks
+    from spectral_forgetting.tally import Tally
     from spectral_forgetting.theory.spectrum import Spectrum
 
 __all__ = [
@@ -34,9 +35,11 @@ __all__ = [
     "SampledLaw",
     "SharedNullSpike",
     "Spectrum",
+    "Tally",
     "analyze",
     "load_tasks",
     "simulate",
+    "tally_paths",
     "train",
 ]
 
@@ -53,9 +56,11 @@ _HOMES = {
     "SampledLaw": "laws.sampled",
     "SharedNullSpike": "laws.spike",
     "Spectrum": "theory.spectrum",
+    "Tally": "tally",
     "analyze": "analysis.analyze",
     "load_tasks": "reading.load",
     "simulate": "laws.simulate",
+    "tally_paths": "laws.simulate",
     "train": "laws.train",
 }
 

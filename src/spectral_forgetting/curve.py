@@ -178,7 +178,7 @@ class Estimate(Curve):
 
 
 def sampling_in_words(method: str, paths: int) -> str:
-    if method == ONE_PATH:
+    if method.startswith(("exact", "sampled")):
         return method
     if method == "resampled":
         return f"sampled: {paths} paths, resampled within independent groups"

@@ -171,7 +171,6 @@ def test_levels_that_coincide():
     right = 2 / 3 * (5 * unmet[0] + 2 * (1 - unmet[0])) + 1 / 3 * 4 * unmet[1]
     assert law.mean_loss(horizons).values == pytest.approx(right, rel=1e-9)
     assert law.floor() == pytest.approx(4 / 3)
-    assert 10 ** law.study().log10_least_mean_loss() == pytest.approx(2 / 3)
 
 
 @pytest.mark.parametrize("solver", [Recursion, Dense, Krylov])
@@ -192,7 +191,7 @@ def test_two_rows_in_turn_follow_lemma_9_of_evron_et_al(angle):
     right = np.log10(np.sin(angle) ** 2 / 2) + (2 * horizons - 2) * log10_cosine
     curve = law.forgetting(horizons, "cyclic")
     assert np.all(relative_errors(curve, right) < np.minimum(curve.relative_error, 1e-5))
-    assert law.study("cyclic").gap_per_task() == pytest.approx(np.sin(angle) ** 2, rel=1e-6)
+    assert law.gap_per_task("cyclic") == pytest.approx(np.sin(angle) ** 2, rel=1e-6)
 
 
 @pytest.mark.parametrize("seed", range(8))

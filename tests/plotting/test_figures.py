@@ -8,11 +8,11 @@ from checkouts import REFERENCE, ROOT
 from in_process import planned, summarised, swept
 
 from spectral_forgetting import SharedNullSpike
-from spectral_forgetting.plotting import figures, style
-from spectral_forgetting.reproduction.config.names import PAPER_FIGURES
-from spectral_forgetting.reproduction.summaries.summary import SweepSummary
+from spectral_forgetting.plotting import estimator_accuracy, figures, style
+from spectral_forgetting.summaries.summary import AccuracySummary, SweepSummary
 
-FIGURES = PAPER_FIGURES | {"estimator_accuracy": [("accuracy", "accuracy")]}
+FIGURES = {"figure1": "abc", "bound_tightness": "a", "rate_comparison": "b", "task_richness": "c"}
+FIGURES["estimator_accuracy"] = None
 SHAPES = {
     "ten alphas": ({"alphas": [n / 9 for n in range(10)], "horizons": [2, 8, 30]}, {}),
     "one alpha and horizon": ({"alphas": [0.5], "horizons": [8]}, {"reservoirs": [10]}),
@@ -31,18 +31,25 @@ def results(request, empty_folder):
     return summarised(config).results
 
 
-def drawn(name, results, file, layout=None):
-    made, shown = [], FIGURES.get(name, [(panel, name) for panel in "abc"])
-    panels = [(panel, results / f"{sweep}.json") for panel, sweep in shown]
-    style.save(lambda: made.append(figures.draw(panels, layout)) or made[0], [file])
+def saved(draw, file):
+    made = []
+    style.save(lambda: made.append(draw()) or made[0], [file])
     return made[0]
+
+
+def drawn(name, results, file):
+    if name == "estimator_accuracy":
+        summary = AccuracySummary.read(results / "accuracy.json")
+        return saved(lambda: estimator_accuracy.draw(summary), file)
+    sweeps = {"a": "spike", "b": "spike", "c": "richness"}
+    panels = {each: SweepSummary.read(results / f"{sweeps[each]}.json") for each in FIGURES[name]}
+    return saved(lambda: figures.draw_panels(panels), file)
 
 
 def figure_of(**sweep):
     sweep = {"horizons": [2, 4, 8], "trajectories": 16} | sweep
-    swept(**sweep)
-    layout = planned(**sweep).figures["own"].work.layout
-    return drawn("own", Path("results"), Path("own.png"), layout)
+    summary, layout = swept(**sweep), planned(**sweep).figures["own"].settings["layout"]
+    return saved(lambda: figures.draw_sweep(summary, layout), Path("own.png"))
 
 
 def legend_of(figure):

@@ -62,7 +62,7 @@ FILES = {
 }
 LOAD_CONFIG = """
 import pathlib, sys
-from spectral_forgetting.reproduction.config.layers import load_config
+from spectral_forgetting.sweeps.config.layers import load_config
 try:
     load_config([pathlib.Path(sys.argv[1])], {})
 except ValueError as error:

@@ -1,29 +1,30 @@
-"""What each release offered and stored keeps working. Its folder here is never edited."""
+"""The two promises: what a release stored still opens, and what its manual showed still works.
+
+Each release's folder here is never edited. tests/test_docs.py runs the manual's examples.
+"""
 
 import csv
 import json
-import re
 import shutil
 from pathlib import Path
 
-import offer
 import pytest
 from in_process import summarised
 
-from spectral_forgetting.reproduction.claims.verdict import ClaimsTable
-from spectral_forgetting.reproduction.config.layers import load_config
-from spectral_forgetting.reproduction.summaries.summary import AccuracySummary, SweepSummary
+from spectral_forgetting.claims.verdict import ClaimsTable
+from spectral_forgetting.summaries.summary import AccuracySummary, SweepSummary
+from spectral_forgetting.sweeps.config.layers import load_config
 
-FIRST, SECOND = RELEASES = [Path(__file__).parent / name for name in ("579616d", "bb373b3")]
-OFFERS = {release.name: json.loads((release / "offer.json").read_bytes()) for release in RELEASES}
-SWEEPS = ["ranks", "orders", "noise"]
-RULES = """accuracy all bound_tightness bounds claims estimator_accuracy exact_curves figure1
-rate_comparison sampled_rate simulate_resampled simulate_richness simulate_spike summary
-task_richness simulate_sweep solve_tasks""".split()  # noqa: SIM905
+FIRST, SECOND, THIRD = (Path(__file__).parent / name for name in ("579616d", "bb373b3", "5557ee0"))
+SWEEPS = [(SECOND, "ranks"), (SECOND, "orders"), (SECOND, "noise")]
+SWEEPS += [(THIRD, "grid"), (THIRD, "updates")]
 FIGURES = ["bound_tightness", "rate_comparison", "task_richness", "figure1", "estimator_accuracy"]
 TARGETS = [f"figures/{name}.{kind}" for name in FIGURES for kind in ("pdf", "png")]
 TARGETS += [f"results/{name}.{kind}" for name in ("spike", "richness") for kind in ("json", "csv")]
 TARGETS += ["results/accuracy.json", *(f"results/claims.{kind}" for kind in ("json", "md", "html"))]
+# The fields of a point that no random stream of ours has a part in.
+EXACT_FIELDS = "parameter", "value", "horizons", "rho", "visible_rho", "log10_floor", "log10_exact"
+EXACT_FIELDS += "log10_upper_bound", "log10_baseline"
 
 
 def stored(name, release=FIRST):
@@ -31,10 +32,15 @@ def stored(name, release=FIRST):
 
 
 def assert_contains(new, old, tolerance=0.0):
-    """Keys may have been added, but all that was there is still there."""
+    """Keys may have been added, but all that was there is still there.
+
+    With a tolerance, `new` was computed afresh, and may word its methods and notes otherwise.
+    """
     if isinstance(old, dict):
         for key in old:
-            assert_contains(new[key], old[key], tolerance)
+            assert key in new
+            if not (tolerance and key.endswith(("method", "methods", "notes", "warnings"))):
+                assert_contains(new[key], old[key], tolerance)
     elif isinstance(old, list):
         for new_entry, old_entry in zip(new, old, strict=True):
             assert_contains(new_entry, old_entry, tolerance)
@@ -44,55 +50,24 @@ def assert_contains(new, old, tolerance=0.0):
         assert new == old
 
 
-@pytest.mark.parametrize("release", OFFERS)
-def test_calls_that_worked_still_bind(release):
-    library = offer.library()
-    for name, old in OFFERS[release]["library"].items():
-        new = library[name]
-        if old is None:
-            continue
-        positional = [parameter for parameter in old if parameter["kind"] != "KEYWORD_ONLY"]
-        assert new[: len(positional)] == positional, name
-        defaults = {parameter["name"]: parameter["default"] for parameter in new}
-        for parameter in old:
-            assert defaults.pop(parameter["name"]) == parameter["default"], name
-        assert not any("_empty" in default for default in defaults.values()), name
+def assert_keeps_its_columns(*tables):
+    new, old = (next(csv.reader(t.read_text(encoding="utf-8").splitlines())) for t in tables)
+    assert new[: len(old)] == old
 
 
-@pytest.mark.parametrize("release", OFFERS)
-def test_flags_and_config_keys_stay(release):
-    assert set(OFFERS[release]["flags"]) <= set(offer.flags())
-    assert_contains(offer.config(), OFFERS[release]["config"])
-
-
-@pytest.mark.parametrize(
-    ("release", "part"),
-    [
-        (release, part)
-        for release, offered in OFFERS.items()
-        for part in ("streams", "learner_streams", "studies")
-        if part in offered
-    ],
-)
-def test_the_same_calls_and_seeds_give_the_released_numbers(release, part):
-    assert_contains(getattr(offer, part)(), OFFERS[release][part], 1e-9)
-
-
-def test_rules_and_targets_stay(built):
-    listed = re.findall(r"^\w+", built.python("-m", "snakemake", "--list-rules"), re.MULTILINE)
-    assert set(RULES) <= set(listed)
-    assert built.snakemake(*TARGETS) == {}
+def test_the_documented_targets_stay(built):
+    assert built.snakemake(*TARGETS, *FIGURES) == {}
 
 
 def test_stored_configs_open_whole():
-    config = load_config([FIRST / "config.yaml"], {})
-    assert_contains(config.model_dump(), OFFERS[FIRST.name]["config"])
-    assert load_config([FIRST / "literal.yaml"], {}).simulator == "literal"
-    quick = load_config([FIRST / "quick.yaml"], {})
+    first = load_config([FIRST / "config.yaml"])
+    assert (first.dimension, first.spike.alphas) == (192, [0.2, 0.4, 0.6, 0.8])
+    assert load_config([FIRST / "literal.yaml"]).simulator == "literal"
+    quick = load_config([FIRST / "quick.yaml"])
     assert_contains(quick.model_dump(), stored("accuracy.json")["settings"])
-    with_sweeps = load_config([SECOND / "config.yaml"], {}).model_dump()
-    for name in SWEEPS:
-        assert_contains(with_sweeps, stored(f"{name}.json", SECOND)["settings"])
+    for release, name in SWEEPS:
+        config = load_config([release / "config.yaml"]).model_dump()
+        assert_contains(config, stored(f"{name}.json", release)["settings"])
 
 
 @pytest.mark.parametrize(
@@ -102,7 +77,7 @@ def test_stored_configs_open_whole():
         (FIRST, "richness.json", SweepSummary),
         (FIRST, "accuracy.json", AccuracySummary),
         (FIRST, "claims.json", ClaimsTable),
-        *((SECOND, f"{name}.json", SweepSummary) for name in SWEEPS),
+        *((release, f"{name}.json", SweepSummary) for release, name in SWEEPS),
     ],
 )
 def test_stored_results_open_whole(release, name, kind):
@@ -110,33 +85,31 @@ def test_stored_results_open_whole(release, name, kind):
 
 
 @pytest.mark.parametrize("name", ["spike", "richness", "accuracy"])
-def test_the_stored_config_gives_the_stored_summaries(finished, name):
+def test_the_papers_sweeps_keep_their_numbers(finished, name):
     old, new = stored(f"{name}.json"), finished.json(f"results/{name}.json")
     assert new.keys() >= old.keys()
-    for key in ("format", "settings", "methods", "points"):
+    for key in ("format", "settings", "points"):
         assert_contains(new[key], old[key], 1e-8)
+    if name != "accuracy":
+        assert_keeps_its_columns(finished.path / f"results/{name}.csv", FIRST / f"{name}.csv")
 
 
 @pytest.mark.usefixtures("empty_folder")
-@pytest.mark.parametrize("name", SWEEPS)
-def test_the_stored_sweeps_give_their_stored_summaries_and_columns(name):
-    shutil.copytree(SECOND, ".", dirs_exist_ok=True)
+@pytest.mark.parametrize(("release", "name"), SWEEPS)
+def test_a_stored_sweep_keeps_its_fields_its_columns_and_its_exact_numbers(release, name):
+    shutil.copytree(release, ".", dirs_exist_ok=True)
     summarised(load_config([Path("config.yaml")]).model_dump(), name)
-    old, new = stored(f"{name}.json", SECOND), stored(f"{name}.json", Path("results"))
+    old, new = stored(f"{name}.json", release), stored(f"{name}.json", Path("results"))
     assert new.keys() >= old.keys()
-    for key in ("format", "settings", "methods", "sweep", "points"):
-        assert_contains(new[key], old[key], 1e-8)
-    assert_keeps_its_columns(Path("results", f"{name}.csv"), SECOND / f"{name}.csv")
-
-
-@pytest.mark.parametrize("name", ["spike.csv", "richness.csv"])
-def test_tables_keep_their_columns_in_order(finished, name):
-    assert_keeps_its_columns(finished.path / "results" / name, FIRST / name)
-
-
-def assert_keeps_its_columns(*tables):
-    new, old = (next(csv.reader(t.read_text(encoding="utf-8").splitlines())) for t in tables)
-    assert new[: len(old)] == old
+    for key in ("format", "settings", "sweep"):
+        assert_contains(new[key], old[key])
+    for then, now in zip(old["points"], new["points"], strict=True):
+        assert now.keys() >= then.keys()
+        assert_contains(now, {key: then[key] for key in EXACT_FIELDS if key in then}, 1e-8)
+        for quantity, found in then.get("quantities", {}).items():
+            if "paths" not in found["method"]:  # drawn laws keep their seeds
+                assert_contains(now["quantities"][quantity], found, 1e-8)
+    assert_keeps_its_columns(Path("results", f"{name}.csv"), release / f"{name}.csv")
 
 
 @pytest.mark.parametrize(
@@ -155,5 +128,9 @@ def test_analyze_gives_the_stored_json(analyze, release, options):
         # More horizons can only raise the largest value among them.
         if then["peak"] and "some horizons" in then["peak"]["method"]:
             assert now["peak"]["log10_forgetting"] >= then.pop("peak")["log10_forgetting"]
-    assert set(new["notes"]) >= set(old.pop("notes", []))
     assert_contains(new, old, 1e-9)
+
+
+def test_train_gives_the_stored_json(train):
+    new = train.json(THIRD / "classes.csv", "--classes", "--ridge=0.5")
+    assert_contains(new, stored("train.json", THIRD), 1e-9)

@@ -6,7 +6,7 @@ import pytest
 from oracles import richness_projector, spike_projector
 
 from spectral_forgetting import AngleRichness, SharedNullSpike
-from spectral_forgetting.reproduction.claims.printed import spike_levels
+from spectral_forgetting.claims.printed import spike_levels
 
 KNOWN = json.loads(Path(__file__).with_name("high_precision.json").read_bytes())
 SMALL_LAWS = [

@@ -6,10 +6,10 @@ import pytest
 from checkouts import SMALL
 from in_process import summarised
 
-from spectral_forgetting.reproduction.check import compare, describe
 from spectral_forgetting.simulation.reduced import AxialChain
+from spectral_forgetting.sweeps.check import compare, describe
 
-LAUNCH = "src/spectral_forgetting/reproduction/launch.py"
+LAUNCH = "src/spectral_forgetting/sweeps/launch.py"
 
 
 @pytest.fixture

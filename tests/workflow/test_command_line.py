@@ -35,7 +35,7 @@ def test_reproduce_takes_overlays_from_here_and_targets_after_two_dashes(fresh):
 
 def test_a_run_is_brief_and_ends_with_the_figures_and_the_tally(finished):
     lines = finished.first_output.splitlines()
-    assert len(lines) < 250
+    assert len(lines) < 300
     assert max(len(line.replace(str(finished.path), "")) for line in lines) <= 100
     assert f"  {finished.path}/figures/figure1.png" in lines[-10:]
     assert " claims. holds: " in "".join(lines[-3:])

@@ -63,20 +63,23 @@ def test_source_edited_during_a_run_poisons_nothing(fresh, paused_run, finished,
 
 
 def test_a_job_that_a_cluster_starts_late_needs_no_config(built):
-    part = min(built.path.glob("results/cache/simulate_spike/*.npz"))
+    part = min(built.path.glob("results/cache/simulate/spike/*.json"))
     before = part.read_bytes()
     part.unlink()
+    built.would_run()
+    snapshot = max(built.path.glob(".snakemake/runs/*"), key=os.path.getmtime)
     (built.path / "config" / "config.yaml").write_text("rank: [broken")
-    built.snakemake(part.relative_to(built.path), "--mode=remote", "--cores=1")
+    remote = ["--mode=remote", "--cores=1", "--config", f"_snapshot_of_the_run={snapshot}"]
+    built.snakemake(part.relative_to(built.path), *remote)
     assert part.read_bytes() == before
 
 
 @pytest.mark.parametrize("kept", [0, 300])
 def test_a_truncated_cache_file_is_named_and_then_rebuilt(built, kept):
-    before, part = built.read(SPIKE), min(built.path.glob("results/cache/simulate_spike/*.npz"))
+    before, part = built.read(SPIKE), min(built.path.glob("results/cache/simulate/spike/*.json"))
     os.truncate(part, kept)
-    assert f"damaged cache file results/cache/simulate_spike/{part.name}" in built.refused(SPIKE)
-    assert built.snakemake(SPIKE)["simulate_spike"] == 1
+    assert f"damaged cache file results/cache/simulate/spike/{part.name}" in built.refused(SPIKE)
+    assert built.snakemake(SPIKE)["simulate"] == 1
     assert built.read(SPIKE) == before
 
 
@@ -89,6 +92,7 @@ def test_a_truncated_cache_file_is_named_and_then_rebuilt(built, kept):
         ("", ["--config", "output=default"], "would take default/ for a profile"),
         ("", ["--config", "output=~no-such-user/x"], "that home folder does not exist"),
         ("sweeps: {own: {law: spike, vary: {alhpa: 1}}}", [], "sweep own, alhpa = 1: spike has no"),
+        ("sweeps: {a: {law: spike, vary: {alpha: off}}}", [], "write false for the switch"),
         ("", ["--config", "rnak=3"], "unknown key rnak (did you mean rank?)"),
     ],
 )

@@ -5,10 +5,9 @@ from pathlib import Path
 
 import pytest
 from checkouts import FORGETTING, RICHNESS, SMALL, SPIKE
-from in_process import summarised
+from in_process import script, summarised
 
 from spectral_forgetting import AngleRichness, SharedNullSpike, simulate
-from spectral_forgetting.reproduction.jobs import runner
 
 FIGURES = ["bound_tightness", "rate_comparison", "task_richness", "figure1", "estimator_accuracy"]
 
@@ -79,10 +78,11 @@ def test_edge_values_give_every_output(rank, angle, paths):
     spike = few | {"alphas": [0, 1], "horizons": ["1e3", 2]}
     richness = few | {"angle_degrees": angle, "horizons": [5], "projectors": 1}
     config = {"spike": spike, "richness": richness, "resampled": few}
-    plan = summarised({"dimension": 6, "rank": rank} | config)
-    for name in "figure1", "estimator_accuracy":  # the first has every panel
-        runner.run(plan.figures[name], [Path(f"{name}.pdf")])
-    runner.run(plan.claims, [Path(f"claims.{kind}") for kind in ("json", "md", "html")])
+    run = summarised({"dimension": 6, "rank": rank} | config)
+    script("panels", run.figures["figure1"], ["a.pdf"], a=SPIKE, b=SPIKE, c=RICHNESS)
+    accuracy = run.figures["estimator_accuracy"]
+    script("estimator_accuracy", accuracy, ["b.pdf"], summary="results/accuracy.json")
+    script("claims", run.claims, ["c.json", "c.md", "c.html"], spike=SPIKE, richness=RICHNESS)
     isotropic, blind = json.loads(Path(SPIKE).read_bytes())["points"]
     assert isotropic["horizons"] == [2, 1000]
     assert isotropic["rho"] == pytest.approx(1 - rank / 6)
@@ -99,16 +99,42 @@ def test_the_report_has_captions_claims_and_the_config_as_text(built):
     assert "spike.json was not made from these settings" in other
     built.snakemake("--report", "report.html")
     page = built.read("report.html").decode()
-    for text in [*FIGURES, "claims.html", "The three panels side by side", "family_seed"]:
+    for text in [
+        *FIGURES,
+        "claims.html",
+        "spike.csv",
+        "accuracy.json",
+        "The three panels side by side",
+        "family_seed",
+    ]:
         assert text in page
     assert "it's $HOME &amp;lt; *starred*" in page
+
+
+def test_a_value_that_looks_like_markup_stays_text_in_the_report(built):
+    markup = "</script><img src=x>"
+    (built.path / "mine.py").write_text(
+        "from spectral_forgetting import *\ndef law(word): return FiniteLaw([[1, 0], [1, 1]])"
+    )
+    own = {"law": "mine.py:law", "vary": {"word": [markup]}, "trajectories": 0}
+    built.append("config/config.yaml", f"sweeps: {json.dumps({'own': own})}")
+    built.snakemake()
+    built.snakemake("--report", "report.html")
+    page = built.read("report.html").decode()
+    assert markup not in page
+    assert "&lt;/script&gt;&lt;img src=x&gt;" in page
+
+
+def test_a_preview_and_the_graph_show_the_points(fresh):
+    for flag in "--dry-run", "--dag":
+        assert "alpha=0.6~" in fresh.python("-m", "snakemake", flag)
 
 
 def test_reproduce_works_in_another_folder_and_keeps_an_edited_config(fresh):
     def reproduce(*arguments):
         return fresh.python(*FORGETTING, "reproduce", "../my run", *arguments)
 
-    assert "simulate_spike" in reproduce("--dry-run")
+    assert "simulate" in reproduce("--dry-run")
     fresh.edit("../my run/config.yaml", f"dimension: {SMALL['dimension']}", "dimension: 9")
     reproduce(SPIKE, "--config", "spike={alphas: 0.5}")
     assert fresh.json(f"../my run/{SPIKE}")["settings"]["dimension"] == 9

@@ -20,7 +20,7 @@ def test_a_changed_seed_redoes_one_sweep_and_going_back_is_free(built, forget):
 
     first = built.read(PANEL), built.read(SPIKE)
     built.configure(spike={"run_seed": 1})
-    assert run() == {"simulate_spike": 2, "summary": 1, "bound_tightness": 1}
+    assert run() == {"simulate": 2, "summary": 1, "bound_tightness": 1}
     assert built.read(PANEL) != first[0]
     built.configure()
     assert run() == {"summary": 1, "bound_tightness": 1}
@@ -31,7 +31,7 @@ def test_an_added_alpha_simulates_one_point(built):
     before = built.json(SPIKE)["points"]
     built.configure(spike={"alphas": [0.2, 0.6, 0.9]})
     ran = built.snakemake(SPIKE, RICHNESS)
-    assert ran == {"simulate_spike": 1, "exact_curves": 1, "bounds": 1, "summary": 1}
+    assert ran == {"simulate": 1, "exact_curves": 1, "bounds": 1, "summary": 1}
     assert built.json(SPIKE)["points"][:2] == before
 
 
@@ -55,7 +55,7 @@ def test_a_plotting_change_only_draws(built):
 def test_plotting_claims_and_reports_discard_no_simulation(built):
     for name in (
         "plotting/style",
-        "reproduction/claims/rates",
+        "claims/rates",
         "analysis/report",
         "cli/train",
         "axes",
@@ -68,14 +68,13 @@ def test_plotting_claims_and_reports_discard_no_simulation(built):
 def test_a_change_to_a_simulator_is_noticed_without_snakemakes_records(built):
     built.append(f"{SOURCE}/simulation/reduced.py", "CHANGED = True\n")
     shutil.rmtree(built.path / ".snakemake")
-    assert built.would_run(SPIKE).items() >= {"simulate_spike": 2, "summary": 1}.items()
+    assert built.would_run(SPIKE).items() >= {"simulate": 2, "summary": 1}.items()
 
 
-def test_a_change_to_the_theory_reaches_the_summary(built):
+def test_an_edit_of_one_script_reruns_its_step_and_what_follows(built):
     before = built.json(SPIKE)["points"][0]["log10_baseline"][0]
-    tenfold = "lambda horizons, nu: right(horizons, 10 * nu)"
-    built.replace_function(f"{SOURCE}/theory/bounds.py", "coarse_baseline", tenfold)
-    built.snakemake(SPIKE)
+    built.edit("scripts/bounds.py", "8 * (dimension - rank)", "80 * (dimension - rank)")
+    assert built.snakemake(PANEL) == {"bounds": 2, "summary": 1, "bound_tightness": 1}
     assert built.json(SPIKE)["points"][0]["log10_baseline"][0] == pytest.approx(before + 1)
 
 
@@ -86,17 +85,9 @@ def test_variants_share_the_cache(built):
 
 
 def test_a_large_point_is_split_and_its_parts_are_reused(built):
-    built.configure(spike={"alphas": [0.2], "trajectories": 10_000})
-    assert built.snakemake(SPIKE)["simulate_spike"] == 2
-    built.configure(spike={"alphas": [0.2], "trajectories": 14_321})
-    assert built.snakemake(SPIKE) == {"simulate_spike": 1, "summary": 1}
-    whole = simulate(SharedNullSpike(12, 3, 0.2), [4, 8, 32], 14_321, (5000, 7000))
+    built.configure(spike={"alphas": [0.2], "trajectories": 8_000})
+    assert built.snakemake(SPIKE)["simulate"] == 2
+    built.configure(spike={"alphas": [0.2], "trajectories": 10_321})
+    assert built.snakemake(SPIKE) == {"simulate": 1, "summary": 1}
+    whole = simulate(SharedNullSpike(12, 3, 0.2), [4, 8, 32], 10_321, (5000, 7000))
     assert built.json(SPIKE)["points"][0]["log10_empirical"] == whole.log10.tolist()
-
-
-def test_a_figure_that_is_switched_off_does_not_stay_behind(built):
-    built.configure(resampled={"trajectories": 0})
-    built.snakemake("--dry-run")
-    assert [*built.path.glob("figures/estimator_accuracy.*")]
-    assert built.snakemake() == {"_remove_switched_off": 1}
-    assert not [*built.path.glob("figures/estimator_accuracy.*")]

@@ -31,7 +31,7 @@ rule mine:
 
 def test_it_needs_no_hooks(built, finished):
     shutil.rmtree(built.path / "results")
-    assert built.snakemake(SPIKE, "--no-hooks")["simulate_spike"] == 2
+    assert built.snakemake(SPIKE, "--no-hooks")["simulate"] == 2
     assert built.read(SPIKE) == finished.read(SPIKE)
 
 
@@ -63,7 +63,7 @@ def test_as_a_module_it_takes_the_config_that_it_is_given(fresh):
     (parent / "Snakefile").write_text(PARENT)
     (parent / "config.yaml").write_text("not: ours")
     ran = fresh.snakemake("--cores=2", "--config", "theirs=1", folder="parent")
-    assert (ran["forgetting_simulate_spike"], ran["mine"]) == (1, 1)
+    assert (ran["forgetting_simulate"], ran["mine"]) == (1, 1)
     assert fresh.json("parent/copy.json")["settings"]["spike"]["alphas"] == [0.3]
     assert fresh.snakemake("--cores=2", folder="parent") == {}
 

@@ -5,10 +5,9 @@ from pathlib import Path
 
 import pytest
 from checkouts import failure
-from in_process import summarised
+from in_process import draw_sweep, summarised
 
-from spectral_forgetting.reproduction.config.layers import load_config
-from spectral_forgetting.reproduction.jobs import runner
+from spectral_forgetting.sweeps.config.layers import load_config
 
 WINDOWS = "figures/windows.png"
 FAMILY = "examples/new_family/family.py"
@@ -28,7 +27,7 @@ def test_a_function_is_cached_point_by_point_and_by_its_files(fresh):
     def run(*more):
         return fresh.snakemake("results/windows.json", *OVERLAY, *SMALL, *more)
 
-    both = {"simulate_sweep": 2, "sampled_rate": 2, "summary": 1}
+    both = {"simulate": 2, "sampled_rate": 2, "summary": 1}
     fresh.append(FAMILY, "import helper\n")
     helper = fresh.path / "examples/new_family/helper.py"
     helper.write_text("from pathlib import Path\nPath('data.txt').read_text()\n")
@@ -36,10 +35,10 @@ def test_a_function_is_cached_point_by_point_and_by_its_files(fresh):
     assert run() == both
     assert fresh.json("results/windows.json")["points"][1]["rows"] == 3
     added = run("--config", "sweeps={windows: {vary: {rows: [1, 3, 2]}}}")
-    assert added == both | {"simulate_sweep": 1, "sampled_rate": 1}
+    assert added == both | {"simulate": 1, "sampled_rate": 1}
     for file in (FAMILY, helper, "data.txt"):
         fresh.append(file, "#")
-        assert "simulate_sweep" in fresh.would_run(WINDOWS, *OVERLAY, *SMALL)
+        assert "simulate" in fresh.would_run(WINDOWS, *OVERLAY, *SMALL)
         (fresh.path / file).write_bytes(fresh.read(file)[:-1])
     assert fresh.would_run(WINDOWS, *OVERLAY, *SMALL) == {"summary": 1, "windows": 1}
 
@@ -56,7 +55,7 @@ def test_the_example_overlays_run_small(fresh, name, points, monkeypatch):
     monkeypatch.chdir(fresh.path)
     small = {"sweeps": {name: {"trajectories": 8, "horizons": [10, 20]}}}
     plan = summarised(load_config([Path(f"config/{name}.yaml")], small).model_dump(), name)
-    runner.run(plan.figures[name], [Path(f"figures/{name}.png")])
+    draw_sweep(plan, name, f"figures/{name}.png")
     assert fresh.read(f"figures/{name}.png").startswith(b"\x89PNG")
     found = fresh.json(f"results/{name}.json")["points"]
     assert len({str(point["log10_empirical"] + point["log10_exact"]) for point in found}) == points

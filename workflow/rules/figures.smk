@@ -1,36 +1,121 @@
-import yaml
+def figure_files(name, caption=None):
+    """A PDF to print, and a PNG that also goes in the report."""
+    caption = f"../report/{caption or name}.rst"
+    png = report(FIGURES / f"{name}.png", caption, category="Figures", labels={"figure": name})
+    return [FIGURES / f"{name}.pdf", png]
 
 
-def settings_of(figure):
-    """For a sweep's caption, since its figure has no title."""
-    if figure not in plan.sweeps:
-        return ""
-    keys = plan.sweeps[figure].sweep.model_dump(exclude_defaults=True)
-    keys |= {"seed of the config": plan.config.seed} if plan.config.seed else {}
-    return yaml.safe_dump(keys, sort_keys=False, default_flow_style=None, allow_unicode=True)
+rule figure1:
+    """The paper's three panels, side by side."""
+    input:
+        a=RESULTS / "spike.json",
+        b=RESULTS / "spike.json",
+        c=RESULTS / "richness.json",
+        marker=marker(RUN.figures["figure1"]),
+    output:
+        figure_files("figure1"),
+    log:
+        LOGS / "figure/figure1.log",
+    localrule: True
+    params:
+        job=RUN.figures["figure1"],
+    message:
+        "{output[0]}"
+    script:
+        "../../scripts/panels.py"
 
 
-for figure, figure_job in plan.figures.items():
+rule bound_tightness:
+    """Panel (a): forgetting against its bounds."""
+    input:
+        a=RESULTS / "spike.json",
+        marker=marker(RUN.figures["bound_tightness"]),
+    output:
+        figure_files("bound_tightness"),
+    log:
+        LOGS / "figure/bound_tightness.log",
+    localrule: True
+    params:
+        job=RUN.figures["bound_tightness"],
+    message:
+        "{output[0]}"
+    script:
+        "../../scripts/panels.py"
 
-    rule:
-        name:
-            figure
+
+rule rate_comparison:
+    """Panel (b): the decay per step against the rate ρ."""
+    input:
+        b=RESULTS / "spike.json",
+        marker=marker(RUN.figures["rate_comparison"]),
+    output:
+        figure_files("rate_comparison"),
+    log:
+        LOGS / "figure/rate_comparison.log",
+    localrule: True
+    params:
+        job=RUN.figures["rate_comparison"],
+    message:
+        "{output[0]}"
+    script:
+        "../../scripts/panels.py"
+
+
+rule task_richness:
+    """Panel (c): the rate and forgetting against the size of the reservoir."""
+    input:
+        c=RESULTS / "richness.json",
+        marker=marker(RUN.figures["task_richness"]),
+    output:
+        figure_files("task_richness"),
+    log:
+        LOGS / "figure/task_richness.log",
+    localrule: True
+    params:
+        job=RUN.figures["task_richness"],
+    message:
+        "{output[0]}"
+    script:
+        "../../scripts/panels.py"
+
+
+if "estimator_accuracy" in RUN.figures:
+
+    rule estimator_accuracy:
+        """Each estimate divided by the exact value. This figure is not in the paper."""
         input:
-            marker(plan, figure_job),
-            list(figure_job.inputs.values()),
+            summary=RESULTS / "accuracy.json",
+            marker=marker(RUN.figures["estimator_accuracy"]),
         output:
-            FIGURES / f"{figure}.pdf",
-            report(
-                FIGURES / f"{figure}.png",
-                caption=f"../report/{'sweep' if figure in plan.sweeps else figure}.rst",
-                category="Figures",
-                labels={"figure": figure},
-            ),
+            figure_files("estimator_accuracy"),
         log:
-            LOGS / f"{figure}.log",
+            LOGS / "figure/estimator_accuracy.log",
         localrule: True
         params:
-            ticket=ticket_when_needed(figure_job),
-            settings=lambda wildcards, text=settings_of(figure): text,
-        shell:
-            RUN
+            job=RUN.figures["estimator_accuracy"],
+        message:
+            "{output[0]}"
+        script:
+            "../../scripts/estimator_accuracy.py"
+
+
+for name in RUN.config.sweeps:
+
+    rule:
+        """The figure of one of the config's own sweeps, under that sweep's name."""
+        name:
+            name
+        input:
+            summary=RESULTS / f"{name}.json",
+            marker=marker(RUN.figures[name]),
+        output:
+            figure_files(name, caption="sweep"),
+        log:
+            LOGS / f"figure/{name}.log",
+        localrule: True
+        params:
+            job=RUN.figures[name],
+        message:
+            "{output[0]}"
+        script:
+            "../../scripts/sweep_figure.py"

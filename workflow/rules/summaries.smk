@@ -1,84 +1,72 @@
-from spectral_forgetting.reproduction.planning.freshness import marker, switched_off
-
-RESULTS, FIGURES, LOGS = plan.results, plan.figures_folder, plan.logs
-SWITCHED_OFF, TIDIED = switched_off(plan), RESULTS / ".tidied"
-
-
-def ticket_when_needed(job):
-    # Taking `output` keeps Snakemake from judging by the parameter; the marker does that.
-    return lambda wildcards, output: ticket(job)
-
-
-def summary_inputs(name):
-    return [marker(plan, plan.summaries[name]), *plan.summaries[name].work.files]
+def cached(rule, *sweeps):
+    """The files that a rule has for these sweeps, or for the one that the wildcard names."""
+    return lambda wildcards: [
+        file for sweep in sweeps or [wildcards.sweep] for file in RUN.cached_files(rule, sweep)
+    ]
 
 
 rule summary:
     """One sweep's numbers, as JSON and as a tidy table."""
     input:
-        lambda wildcards: summary_inputs(wildcards.sweep),
+        exact=cached("exact_curves"),
+        bounds=cached("bounds"),
+        rates=cached("sampled_rate"),
+        paths=cached("simulate"),
+        marker=lambda wildcards: marker(RUN.summaries[wildcards.sweep]),
     output:
-        RESULTS / "{sweep}.json",
-        RESULTS / "{sweep}.csv",
+        report(RESULTS / "{sweep}.json", caption="../report/summary.rst", category="Summaries"),
+        report(RESULTS / "{sweep}.csv", caption="../report/summary.rst", category="Summaries"),
     log:
-        LOGS / "summary_{sweep}.log",
+        LOGS / "summary/{sweep}.log",
     wildcard_constraints:
-        sweep="|".join(plan.sweeps),
+        sweep="|".join(RUN.sweeps),
     localrule: True
     params:
-        ticket=lambda wildcards, output: ticket(plan.summaries[wildcards.sweep]),
-    shell:
-        RUN
+        job=lambda wildcards: RUN.summaries[wildcards.sweep],
+    message:
+        "{output[0]}"
+    script:
+        "../../scripts/summary.py"
 
 
-if "accuracy" in plan.summaries:
+if "accuracy" in RUN.summaries:
 
     rule accuracy:
         """The plain and the resampled estimates beside the exact curve."""
         input:
-            summary_inputs("accuracy"),
+            exact=cached("exact_curves", "spike", "richness"),
+            plain=cached("simulate", "spike", "richness"),
+            resampled=cached("simulate", "spike_resampled", "richness_resampled"),
+            marker=marker(RUN.summaries["accuracy"]),
         output:
-            RESULTS / "accuracy.json",
+            report(RESULTS / "accuracy.json", caption="../report/summary.rst", category="Summaries"),
         log:
-            LOGS / "accuracy.log",
+            LOGS / "summary/accuracy.log",
         localrule: True
         params:
-            ticket=ticket_when_needed(plan.summaries["accuracy"]),
-        shell:
-            RUN
-
-
-if SWITCHED_OFF:
-
-    rule _remove_switched_off:
-        """The estimators' old figure and summary, once resampled.trajectories is 0."""
-        output:
-            temp(touch(TIDIED)),
-        localrule: True
-        params:
-            files=SWITCHED_OFF,
-        shell:
-            "rm -f -- {params.files:q}"
+            job=RUN.summaries["accuracy"],
+        message:
+            "{output[0]}"
+        script:
+            "../../scripts/accuracy.py"
 
 
 rule claims:
     """A computed verdict on each of the paper's statements."""
     input:
-        marker(plan, plan.claims),
-        list(plan.claims.inputs.values()),
+        spike=RESULTS / "spike.json",
+        richness=RESULTS / "richness.json",
+        marker=marker(RUN.claims),
     output:
         RESULTS / "claims.json",
         RESULTS / "claims.md",
-        report(
-            RESULTS / "claims.html",
-            caption="../report/claims.rst",
-            category="Claims",
-            labels={"table": "verdicts"},
-        ),
+        report(RESULTS / "claims.html", caption="../report/claims.rst", category="Claims"),
     log:
-        LOGS / "claims.log",
+        LOGS / "summary/claims.log",
     localrule: True
     params:
-        ticket=ticket_when_needed(plan.claims),
-    shell:
-        RUN
+        job=RUN.claims,
+    message:
+        "{output[0]}"
+    script:
+        "../../scripts/claims.py"

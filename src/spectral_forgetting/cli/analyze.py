@@ -98,7 +98,7 @@ def analyze(
 
 def _horizons(text: str) -> "Ints":
     from spectral_forgetting.curve import checked_horizons
-    from spectral_forgetting.reproduction.config.fields import whole_number
+    from spectral_forgetting.sweeps.config.fields import whole_number
 
     try:
         return checked_horizons([*map(whole_number, text.replace(",", " ").split())])

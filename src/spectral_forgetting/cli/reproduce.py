@@ -15,9 +15,9 @@ def reproduce(
 ) -> None:
     """Run the workflow in DIR. Further arguments go to Snakemake."""
     from spectral_forgetting.files import require_writable, write_text
-    from spectral_forgetting.reproduction.config.command_line import CommandLine
-    from spectral_forgetting.reproduction.config.layers import read_layer
-    from spectral_forgetting.reproduction.launch import WORKFLOW, snakemake_command
+    from spectral_forgetting.sweeps.config.command_line import CommandLine
+    from spectral_forgetting.sweeps.config.layers import read_layer
+    from spectral_forgetting.sweeps.launch import WORKFLOW, snakemake_command
 
     if {"--help", "-h"} & set(context.args):
         print(context.get_help())

@@ -75,7 +75,7 @@ def train(
 
 
 def _function(flag: str, source: str) -> Callable[..., Any]:
-    from spectral_forgetting.reproduction.jobs.user_code import UserCode, explained
+    from spectral_forgetting.sweeps.jobs.user_code import UserCode, explained
 
     try:
         return UserCode().function(source)

@@ -19,7 +19,14 @@ from spectral_forgetting.laws.finite import FiniteLaw
 from spectral_forgetting.laws.inputs import require_size
 from spectral_forgetting.laws.sampled import SampledLaw
 from spectral_forgetting.learning.orders import OrderLike, order_of_drawn_tasks
-from spectral_forgetting.learning.quantities import FORGETTING, SQUARED_ERROR, Quantities, Quantity
+from spectral_forgetting.learning.quantities import (
+    FORGETTING,
+    SQUARED_ERROR,
+    Quantities,
+    Quantity,
+    QuantityLike,
+    checked_quantity,
+)
 from spectral_forgetting.learning.updates import UpdateLike
 from spectral_forgetting.simulation.blocks import Simulator
 from spectral_forgetting.simulation.particles import ParticleSimulator
@@ -96,14 +103,27 @@ class AxialLaw(ExactLaw):
         return SampledLaw(draw_inside).sample(count, seed=seed).rate()
 
     def with_update(self, update: UpdateLike) -> SampledLaw:
-        """The same tasks, learned in another way. The closed forms are for the exact fit."""
+        """Give the same tasks as a sampled law, since the closed forms are for the exact fit."""
+        require_literal(self.dimension, "the exact fit, or a smaller dimension")
         return SampledLaw(self._draw_task, np.eye(1, self.dimension)[0], update=update)
 
-    def _with_update(self, update: UpdateLike) -> SampledLaw:
-        require_literal(self.dimension, "the exact fit, or a smaller dimension")
-        return self.with_update(update)
+    def exact_reach(
+        self,
+        horizons: ArrayLike,
+        order: OrderLike = "random",
+        quantity: QuantityLike = "forgetting",
+        minutes: float = 120,
+    ) -> int:
+        """Give the last horizon if there is a closed form, and otherwise 0."""
+        is_closed = checked_quantity(quantity) in (FORGETTING, SQUARED_ERROR)
+        return int(checked_horizons(horizons)[-1]) if is_closed and self.has_rate(order) else 0
 
-    def _fingerprint(self) -> list[Floats]:
+    def has_rate(self, order: OrderLike = "random") -> bool:
+        """Tell whether the order is random."""
+        return order_of_drawn_tasks(order, type(self).__name__).independent
+
+    def fingerprint(self) -> list[Floats]:
+        """Give the sizes, and two moments of the angle."""
         sizes = [self.dimension, self.rank, self.reservoir]
         return [np.array([*sizes, self._moment(1, 0), self._moment(2, 0)], float)]
 

@@ -10,7 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 from spectral_forgetting.curve import Curve, Floats, Ints, Progress, checked_horizons
 from spectral_forgetting.laws.inputs import symmetric_matrix
 from spectral_forgetting.learning.orders import Order, OrderLike
-from spectral_forgetting.learning.quantities import Quantities, Quantity
+from spectral_forgetting.learning.quantities import (
+    Quantities,
+    Quantity,
+    QuantityLike,
+    checked_quantity,
+)
 from spectral_forgetting.learning.updates import Update, UpdateLike, checked_update
 from spectral_forgetting.simulation.blocks import Simulator
 from spectral_forgetting.simulation.plain import PlainSimulator
@@ -44,8 +49,36 @@ class Law(ABC):
         """It refuses a quantity that the law lacks."""
 
     @abstractmethod
-    def _with_update(self, update: UpdateLike) -> "Law":
-        """The same tasks, learned in another way than by the exact fit."""
+    def with_update(self, update: UpdateLike) -> "Law":
+        """Give the law of the same tasks, learned by `update` in the place of the exact fit."""
+
+    def simulators(
+        self, quantity: QuantityLike = "forgetting", order: OrderLike = "random"
+    ) -> list[str]:
+        """List the methods that `simulate` has for this quantity and order, the default first."""
+        checked = checked_quantity(quantity)
+        if self._takes_the_plain_loop(order, checked, "resampled"):
+            self._plain_simulator(order, (checked,))
+            return ["literal"]
+        return list(self._simulators(order, 0, checked))
+
+    def exact_reach(
+        self,
+        horizons: ArrayLike,
+        order: OrderLike = "random",
+        quantity: QuantityLike = "forgetting",
+        minutes: float = 120,
+    ) -> int:
+        """Find the last horizon that the exact curve reaches in about so many minutes, or 0."""
+        return 0
+
+    @abstractmethod
+    def has_rate(self, order: OrderLike = "random") -> bool:
+        """Tell whether every step, or every pass, acts by one linear rule, as a rate needs."""
+
+    def pass_length(self, order: OrderLike = "random") -> int:
+        """Count the steps of one pass in this order. Random order has passes of one step."""
+        return 1
 
     def _exact(
         self, quantity: Quantity, horizons: ArrayLike, order: OrderLike, progress: Progress | None
@@ -57,8 +90,8 @@ class Law(ABC):
         return order.period
 
     @abstractmethod
-    def _fingerprint(self) -> list[Floats]:
-        """Numbers that tell it from another law of its kind."""
+    def fingerprint(self) -> list[Floats]:
+        """Give arrays that tell this law from any other: its data, or a few of its draws."""
 
     @abstractmethod
     def _is_zero(self, horizons: Ints) -> NDArray[np.bool_]:
@@ -132,3 +165,8 @@ def only_update(own: Update, given: UpdateLike) -> Update:
     if not own.is_exact_fit:
         raise ValueError(f"the law has an update of its own, {own}; leave out one of the two")
     return checked_update(given)
+
+
+def update_as_numbers(update: Update) -> Floats:
+    """Spell an update as numbers, for a law's fingerprint."""
+    return np.array(list(repr(update).encode()) if update.is_steady else [], float)

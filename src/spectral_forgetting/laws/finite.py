@@ -12,10 +12,10 @@ from numpy.typing import ArrayLike, NDArray
 from spectral_forgetting.checks import number_between
 from spectral_forgetting.curve import Curve, Floats, Ints, Progress, checked_horizons, no_progress
 from spectral_forgetting.laws import inputs, posing, runs
-from spectral_forgetting.laws.base import ExactLaw, Simulators, only_update
+from spectral_forgetting.laws.base import ExactLaw, Simulators, only_update, update_as_numbers
+from spectral_forgetting.laws.choice import choose
 from spectral_forgetting.laws.description import Description, Origin
 from spectral_forgetting.laws.short_runs import short_run
-from spectral_forgetting.laws.study import Study
 from spectral_forgetting.learning.curriculum import Data, ListedTasks
 from spectral_forgetting.learning.loop import NEEDS_CLASSES
 from spectral_forgetting.learning.orders import Order, OrderLike, checked_order
@@ -29,6 +29,8 @@ from spectral_forgetting.learning.quantities import (
     TEST_LOSS,
     Quantities,
     Quantity,
+    QuantityLike,
+    checked_quantity,
 )
 from spectral_forgetting.learning.ranks import row_basis, short_precision
 from spectral_forgetting.learning.updates import UpdateLike, checked_update
@@ -36,8 +38,10 @@ from spectral_forgetting.simulation.plain import PlainSimulator
 from spectral_forgetting.theory.finite.bounds import log10_bound_scale
 from spectral_forgetting.theory.finite.optimal import OptimalProbabilities, optimal_probabilities
 from spectral_forgetting.theory.finite.problem import Problem
+from spectral_forgetting.theory.finite.solver import Request
 from spectral_forgetting.theory.finite.spectral import noise
 from spectral_forgetting.theory.finite.spectral.dense import Dense
+from spectral_forgetting.theory.finite.walks import gap_per_task
 from spectral_forgetting.theory.spectrum import Spectrum
 
 MAX_OPTIMISED_TASKS = 5000
@@ -224,9 +228,37 @@ class FiniteLaw(ExactLaw):
             starts_at_zero=not self._data.start.any(),
         )
 
-    def study(self, order: OrderLike = "random") -> Study:
-        """Not for users. It stays for the programs that call it."""
-        return Study(self._in_order(order))
+    def gap_per_task(self, order: OrderLike) -> float | None:
+        """Compute 1 minus the decay per step on the visible span, if the order has such a rate."""
+        problem = self._in_order(order)
+        return self.visible_gap() if problem.order.independent else gap_per_task(problem)
+
+    def exact_reach(
+        self,
+        horizons: ArrayLike,
+        order: OrderLike = "random",
+        quantity: QuantityLike = "forgetting",
+        minutes: float = 120,
+    ) -> int:
+        """Find the last horizon that the exact curve reaches in about so many minutes, or 0."""
+        checked, measured = checked_horizons(horizons), checked_quantity(quantity)
+        self._require_quantities((measured,))
+        if not self._has_exact(measured, self._order(order)):
+            return 0
+        request = Request((FORGETTING if measured.looks_back else measured,), int(checked[-1]), 200)
+        return choose(self._in_order(order), request, minutes).reach
+
+    def has_rate(self, order: OrderLike = "random") -> bool:
+        """Tell whether the update is linear and the same at every step, and the order built in."""
+        return self._update.is_steady and not self._order(order).is_a_function
+
+    def has_bound(self) -> bool:
+        """Tell whether Theorem 4.2 applies: the tasks share a solution, and are fitted exactly."""
+        return self._update.is_exact_fit and self._problem.is_the_papers
+
+    def pass_length(self, order: OrderLike = "random") -> int:
+        """Count the steps of one pass in this order. Random order has passes of one step."""
+        return self._order(order).period
 
     @property
     def _task_names(self) -> list[str]:
@@ -274,7 +306,7 @@ class FiniteLaw(ExactLaw):
             if in_order.independent:
                 return [runs.loss_increase(self._problem, checked, progress)]
             plain = self._plain_simulator(order, (quantity,))
-            return [plain.tally((quantity,), checked, [0], range(1), progress).estimate(0, checked)]
+            return [plain.tally(quantity, checked, [0], range(1), progress).estimate()]
         if curves := short_run(self._data, self._update, in_order, quantity, checked):
             return curves
         problem = self._in_order(order)
@@ -296,18 +328,21 @@ class FiniteLaw(ExactLaw):
                 f"{what} the exact fit of tasks that share a solution, and {reason}; use {instead}"
             )
 
-    def _with_update(self, update: UpdateLike) -> "FiniteLaw":
+    def with_update(self, update: UpdateLike) -> "FiniteLaw":
+        """Give the law of the same tasks, learned by `update` in the place of the exact fit."""
         other = copy.copy(self)
         vars(other).pop("_posed", None)
         other._update = only_update(self._update, update)
         other._update.check([self._data.tasks[number] for number in self._data.by_shape])
         return other
 
-    def _fingerprint(self) -> list[Floats]:
+    def fingerprint(self) -> list[Floats]:
+        """Give the tasks, their labels and all the settings, as arrays."""
         data = self._data
         parts = [*data.tasks, *data.labels, *(part for pair in data.test for part in pair)]
         parts += [] if data.target is None else [data.target]
-        return [*parts, data.start, data.probabilities]
+        settings = np.array([data.rank_tolerance, self._keep_misfit])
+        return [*parts, data.start, data.probabilities, settings, update_as_numbers(self._update)]
 
     def _is_zero(self, horizons: Ints) -> NDArray[np.bool_]:
         return self._problem.forgets_nothing(horizons)

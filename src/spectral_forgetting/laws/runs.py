@@ -8,7 +8,7 @@ from spectral_forgetting.curve import Curve, Ints, Progress
 from spectral_forgetting.laws.choice import MAX_MINUTES, Run, choose
 from spectral_forgetting.learning.quantities import FORGETTING, OWN_LOSS, Quantities, Quantity
 from spectral_forgetting.learning.ranks import EPS
-from spectral_forgetting.simulation.blocks import Simulator, block_sizes, combine, run_blocks
+from spectral_forgetting.simulation.blocks import Simulator, run_blocks
 from spectral_forgetting.simulation.finite import FiniteChain
 from spectral_forgetting.simulation.particles import ParticleSimulator
 from spectral_forgetting.simulation.sequences import finite_simulator
@@ -110,12 +110,12 @@ def resampled_curves(
     problem: Problem, run: Run, horizons: Ints, seed: int, progress: Progress
 ) -> Found:
     """F and the run's other quantities, from the same paths."""
-    rows, sizes = problem.rows(run.quantities), block_sizes("resampled", run.paths)
+    rows = problem.rows(run.quantities)
 
     def estimates(*, anchored: bool) -> list[Curve]:
         simulator = resampled_simulator(problem, run.quantities, anchored=anchored)
-        samples = run_blocks(simulator, horizons, [seed], sizes, 0, progress)
-        return [combine("resampled", horizons, run.paths, samples, row) for row in range(len(rows))]
+        tallies = run_blocks(simulator, "resampled", horizons, [seed], range(run.paths), progress)
+        return [tally.estimate() for tally in tallies]
 
     found = estimates(anchored=False)
     found[0].log10[problem.forgets_nothing(horizons)] = -np.inf

@@ -10,7 +10,13 @@ from numpy.typing import ArrayLike, NDArray
 from spectral_forgetting.checks import Seed, checked_seed, real_array, whole_number
 from spectral_forgetting.curve import Floats, Ints
 from spectral_forgetting.laws import inputs
-from spectral_forgetting.laws.base import Law, Simulators, only_update, require_literal
+from spectral_forgetting.laws.base import (
+    Law,
+    Simulators,
+    only_update,
+    require_literal,
+    update_as_numbers,
+)
 from spectral_forgetting.laws.finite import FiniteLaw
 from spectral_forgetting.laws.inputs import require_size
 from spectral_forgetting.learning.curriculum import DrawnTasks, random_target
@@ -28,7 +34,7 @@ from spectral_forgetting.learning.updates import LinearUpdate, UpdateLike, check
 from spectral_forgetting.simulation.literal import LiteralSimulator, Task, independent
 from spectral_forgetting.simulation.plain import PlainSimulator
 
-_TASKS_TO_JUDGE, _WIDEST_TO_JUDGE = 32, 512
+_TASKS_TO_JUDGE = 32
 
 
 class SampledLaw(Law):
@@ -152,21 +158,22 @@ class SampledLaw(Law):
         y = label.astype(float) / unit / np.sqrt(len(task))
         return Task.labelled(basis, gains, left.T @ y / values[:, None], rows, y)
 
-    def _with_update(self, update: UpdateLike) -> "SampledLaw":
+    def with_update(self, update: UpdateLike) -> "SampledLaw":
+        """Give the law of the same tasks, learned by `update` in the place of the exact fit."""
         other = copy.copy(self)
         other._update = only_update(self._update, update)
         return other
 
-    def _seems_to_share_a_solution(self, rows: int) -> bool:
-        """Judged on more rows than features, where that is cheap; otherwise labels say no."""
-        if not self._outputs or self.dimension > _WIDEST_TO_JUDGE:
-            return not self._outputs
-        return not self.sample(2 * self.dimension // rows + 8)._problem.tasks.disagree
+    def has_rate(self, order: OrderLike = "random") -> bool:
+        """Tell whether the order is random, and the update linear and the same at every step."""
+        return self._update.is_steady and order_of_drawn_tasks(order, "SampledLaw").independent
 
-    def _fingerprint(self) -> list[Floats]:
+    def fingerprint(self) -> list[Floats]:
+        """Give the start, the target, the update and four drawn tasks."""
         rng = np.random.default_rng(0)
         drawn = [part for _ in range(4) for part in self._checked_draw(rng)]
-        return [part for part in (self._start, self._target, *drawn) if part is not None]
+        parts = self._start, self._target, update_as_numbers(self._update), *drawn
+        return [part for part in parts if part is not None]
 
     def _is_zero(self, horizons: Ints) -> NDArray[np.bool_]:
         """Judged on a sample of tasks, as all that is known of this law must be."""

@@ -1,8 +1,5 @@
 """Monte Carlo estimates of a law's curves."""
 
-from collections.abc import Sequence
-
-import numpy as np
 from numpy.typing import ArrayLike
 
 from spectral_forgetting.checks import Seed, checked_seed, whole_number
@@ -11,11 +8,11 @@ from spectral_forgetting.laws.base import Law
 from spectral_forgetting.learning.orders import OrderLike
 from spectral_forgetting.learning.quantities import (
     FORGETTING,
-    Quantity,
     QuantityLike,
     checked_quantity,
 )
-from spectral_forgetting.simulation.blocks import Simulator, block_sizes, combine, run_blocks
+from spectral_forgetting.simulation.blocks import PART_PATHS, run_blocks
+from spectral_forgetting.tally import Tally
 
 MAX_TRAJECTORIES = 10_000_000
 
@@ -45,41 +42,48 @@ def simulate(
     function quantity(w, path). `order` may be a function order(w, path) too. A path that draws
     nothing is run once, and has no error bar.
     """
-    checked, seeds = checked_horizons(horizons), checked_seed(seed)
-    trajectories = whole_number("trajectories", trajectories, 1, MAX_TRAJECTORIES)
-    measured, progress = checked_quantity(quantity), progress or no_progress
-    if law._takes_the_plain_loop(order, measured, method):
-        _require_among(["literal"], method or "literal", f"{measured.name} of this law and order")
-        plain = law._plain_simulator(order, (measured,))
-        tally = plain.tally((measured,), checked, seeds, range(trajectories), progress)
-        return tally.estimate(0, checked)
-
-    method, simulator = choose_simulator(law, method, seeds, order, measured)
-    samples = run_blocks(simulator, checked, seeds, block_sizes(method, trajectories), 0, progress)
-    estimate = combine(method, checked, trajectories, samples)
-    unresolved = np.isnan(estimate.log10)
-    if measured is FORGETTING and unresolved.any():  # only the law can vouch for a zero
-        estimate.log10[unresolved & law._is_zero(checked)] = -np.inf
-    return estimate
+    paths = range(whole_number("trajectories", trajectories, 1, MAX_TRAJECTORIES))
+    return tally_paths(
+        law, horizons, paths, seed, method, order=order, quantity=quantity, progress=progress
+    ).estimate()
 
 
-def simulators_of(law: Law, order: OrderLike) -> list[str]:
-    """The names of its methods for F, with the default first."""
-    return list(law._simulators(order, 0, FORGETTING))
-
-
-def choose_simulator(
+def tally_paths(
     law: Law,
-    method: str | None,
-    seed: Sequence[int],
+    horizons: ArrayLike,
+    paths: range,
+    seed: Seed = 0,
+    method: str | None = None,
+    *,
     order: OrderLike = "random",
-    quantity: Quantity = FORGETTING,
-) -> tuple[str, Simulator]:
-    """Among those that follow the error itself, and so reach below float64's range."""
-    offered = law._simulators(order, seed[0], quantity)
-    method = next(iter(offered)) if method is None else method
-    _require_among(list(offered), method, f"a {type(law).__name__}")
-    return method, offered[method]()
+    quantity: QuantityLike = "forgetting",
+    progress: Progress | None = None,
+) -> Tally:
+    """Simulate some of the paths of `simulate`, so that several jobs can share them.
+
+    `Tally.joined(parts).estimate()` is then that function's estimate. A part starts at a multiple
+    of 8 paths for the literal method, of 200 for the reduced one, and of 4,000 for resampling.
+    """
+    checked, seeds = checked_horizons(horizons), checked_seed(seed)
+    measured, progress = checked_quantity(quantity), progress or no_progress
+    offered = law.simulators(quantity, order)
+    is_plain = law._takes_the_plain_loop(order, measured, method)
+    method = offered[0] if method is None else method
+    _require_among(offered, method, f"{measured.name} of this law and order")
+    if not paths or paths.step != 1 or paths.start < 0 or paths.start % PART_PATHS[method]:
+        raise ValueError(f"paths must be a range from a multiple of {PART_PATHS[method]:,}")
+    if is_plain:
+        plain = law._plain_simulator(order, (measured,))
+        return plain.tally(measured, checked, seeds, paths, progress)
+
+    simulator = law._simulators(order, seeds[0], measured)[method]()
+    [tally] = run_blocks(simulator, method, checked, seeds, paths, progress)
+    if measured is FORGETTING and not (tally.size > 1e4 * tally.round_off).all():
+        is_zero = law._is_zero(checked)  # only the law can vouch for a zero
+        for array in tally.mean, tally.spread, tally.size, tally.round_off:
+            array[:, is_zero] = 0
+        tally.may_be_zero[:] = is_zero
+    return tally
 
 
 def _require_among(offered: list[str], method: str, what: str) -> None:

@@ -44,6 +44,11 @@ class Training:
         tasks, held_out = loop.curriculum.tasks, loop.curriculum.held_out
         return cls(sequence, weights, tasks, held_out, round_off, loop.path._has_drawn())
 
+    @property
+    def tasks(self) -> list[tuple[Floats, Floats]]:
+        """The pairs (X, y) that `sequence` counts."""
+        return [(task.design.rows, task.labels) for task in self._tasks]
+
     @cached_property
     def losses(self) -> Floats:
         """Each task's loss on its own rows."""

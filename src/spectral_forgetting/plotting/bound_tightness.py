@@ -8,7 +8,7 @@ from matplotlib.lines import Line2D
 
 from spectral_forgetting.axes import decade_axis, markers
 from spectral_forgetting.plotting import points, style
-from spectral_forgetting.reproduction.summaries.summary import SweepPoint, SweepSummary, array
+from spectral_forgetting.summaries.summary import SweepPoint, SweepSummary, array
 
 # Each line that a law may have, with its legend's entry.
 _LINES = {

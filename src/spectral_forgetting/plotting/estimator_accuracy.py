@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 
 from spectral_forgetting.axes import decade_axis
 from spectral_forgetting.plotting import style
-from spectral_forgetting.reproduction.summaries.summary import AccuracyPoint, AccuracySummary, array
+from spectral_forgetting.summaries.summary import AccuracyPoint, AccuracySummary, array
 
 _COLUMNS = 4
 

@@ -1,45 +1,40 @@
 """The workflow's figures, each drawn from summaries."""
 
-from collections.abc import Sequence
-from pathlib import Path
-
 from matplotlib.figure import Figure
 
 from spectral_forgetting.plotting import (
     bound_tightness,
-    estimator_accuracy,
     plain,
     rate_comparison,
     style,
     task_richness,
 )
-from spectral_forgetting.reproduction.jobs.job import Job
-from spectral_forgetting.reproduction.jobs.records import Draw, Layout
-from spectral_forgetting.reproduction.summaries.summary import (
-    AccuracySummary,
-    SweepSummary,
-)
+from spectral_forgetting.plotting.layout import Layout
+from spectral_forgetting.summaries.summary import SweepPoint, SweepSummary
 
 # Each draws into a cell, and gives its legend's entries.
 PANELS = {"a": bound_tightness.draw, "b": rate_comparison.draw, "c": task_richness.draw}
 _PLOT_INCHES, _LEGEND_ROW_INCHES = 2.5, 0.14
 
 
-def run(job: Job[Draw], outputs: list[Path]) -> None:
-    panels = [(panel, Path(job.inputs[name])) for panel, name in job.work.panels]
-    style.save(lambda: draw(panels, job.work.layout), outputs)
+def draw_sweep(summary: SweepSummary, layout: Layout) -> Figure:
+    """Draw a user's sweep: in the paper's panels if they mean something there, and else plainly."""
+    has_one_name = len(summary.points[0].arguments) == 1
+    if not layout.is_given and has_one_name and all(map(_decays_at_a_rate, summary.points)):
+        return draw_panels(dict.fromkeys(PANELS, summary))
+    return plain.draw(summary, layout)
 
 
-def draw(panels: Sequence[tuple[str, Path]], layout: Layout | None = None) -> Figure:
-    """A plain figure, or the paper's panels in a row, each with its legend below it."""
-    if layout:
-        return plain.draw(SweepSummary.read(panels[0][1]), layout)
-    if panels[0][0] == "accuracy":
-        return estimator_accuracy.draw(AccuracySummary.read(panels[0][1]))
+def _decays_at_a_rate(point: SweepPoint) -> bool:
+    has_a_floor = {"log10_floor", "log10_floor_sampled"} & point.model_fields_set
+    return (point.rho is not None or point.rho_sampled is not None) and not has_a_floor
+
+
+def draw_panels(panels: dict[str, SweepSummary]) -> Figure:
+    """Draw some of the paper's panels in a row, each with its legend below it."""
     figure, legends = Figure(), []
     grid = figure.add_gridspec(1, len(panels))
-    for index, (panel, path) in enumerate(panels):
-        summary = SweepSummary.read(path)
+    for index, (panel, summary) in enumerate(panels.items()):
         legends.append(PANELS[panel](figure, grid[index], summary))
 
     legends = [_narrow(legend) for legend in legends]

@@ -12,9 +12,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from spectral_forgetting.plotting import style, words
+from spectral_forgetting.plotting.layout import HORIZON, Layout
 from spectral_forgetting.plotting.series import Series, YScale, draw_series, series_of, y_scale
-from spectral_forgetting.reproduction.jobs.records import HORIZON, Layout
-from spectral_forgetting.reproduction.summaries.summary import SweepSummary
+from spectral_forgetting.summaries.summary import SweepSummary
 from spectral_forgetting.text import is_numeric
 
 _MOST_SERIES, _MOST_TICKS = len(style.COLOURS), 15

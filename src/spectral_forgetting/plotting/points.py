@@ -5,8 +5,8 @@ from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
 from spectral_forgetting.plotting import style, words
-from spectral_forgetting.reproduction.config.sweep import PAPER_SWEEPS
-from spectral_forgetting.reproduction.summaries.summary import (
+from spectral_forgetting.summaries.summary import (
+    PAPER_SWEEPS,
     SYMBOLS,
     Lines,
     SweepPoint,

@@ -7,7 +7,7 @@ from matplotlib.gridspec import SubplotSpec
 from spectral_forgetting.axes import markers
 from spectral_forgetting.curve import Floats
 from spectral_forgetting.plotting import points, style
-from spectral_forgetting.reproduction.summaries.summary import SweepPoint, SweepSummary, array
+from spectral_forgetting.summaries.summary import SweepPoint, SweepSummary, array
 
 
 def draw(figure: Figure, cell: SubplotSpec, summary: SweepSummary) -> style.Legend:

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from spectral_forgetting.axes import decade_axis, markers
 from spectral_forgetting.curve import Floats, log10
 from spectral_forgetting.plotting import style
-from spectral_forgetting.reproduction.jobs.records import HORIZON, Layout
-from spectral_forgetting.reproduction.summaries.summary import Measured, SweepSummary
+from spectral_forgetting.plotting.layout import HORIZON, Layout
+from spectral_forgetting.summaries.summary import Measured, SweepSummary
 
 # Positive values call for a logarithmic axis past so many decades, unless it would flatten a peak.
 _WIDE_DECADES, _FLATTENING_DECADES = 1.7, 6

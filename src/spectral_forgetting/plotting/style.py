@@ -52,18 +52,26 @@ _STYLE: dict[str, Any] = {
     "pdf.fonttype": 42,
     "svg.hashsalt": "spectral-forgetting",
 }
-_NO_DATE: dict[str, Any] = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}
 
 
-def save(draw: Callable[[], Figure], paths: Iterable[Path]) -> None:
-    """Draw in our style, whatever the user's matplotlibrc says, and write each file whole."""
+def save(draw: Callable[[], Figure], paths: Iterable[Path], stamp: str = "") -> None:
+    """Draw in our style, whatever the user's matplotlibrc says, and write each file whole.
+
+    The metadata name this program and the `stamp`, and have no date.
+    """
+    maker = f"spectral-forgetting {stamp}".strip()
+    metadata: dict[str, Any] = {
+        ".png": {"Software": maker},
+        ".pdf": {"Creator": maker, "CreationDate": None},
+        ".svg": {"Creator": maker, "Date": None},
+    }
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         # A letter of a user's name that the font lacks is drawn as a box, which says enough.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure = draw()
         for path in paths:
             with replacing(path) as draft:
-                figure.savefig(draft, metadata=_NO_DATE.get(path.suffix.lower()))
+                figure.savefig(draft, metadata=metadata.get(path.suffix.lower()))
             figure.set_layout_engine("none")  # the layout stands, and is slow to find again
 
 

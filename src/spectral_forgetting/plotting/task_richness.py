@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from spectral_forgetting.axes import decade_axis, markers
 from spectral_forgetting.curve import Floats
 from spectral_forgetting.plotting import points, style, words
-from spectral_forgetting.reproduction.summaries.summary import (
+from spectral_forgetting.summaries.summary import (
     SweepPoint,
     SweepSummary,
     array,

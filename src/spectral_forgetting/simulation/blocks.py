@@ -2,17 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
-from spectral_forgetting.curve import Estimate, Floats, Ints, Progress, log10
+from spectral_forgetting.curve import Floats, Ints, Progress
+from spectral_forgetting.tally import Tally
 
 # Changing a size changes every sampled number. A resampled block is one group.
 BLOCK_PATHS = {"literal": 8, "reduced": 200, "resampled": 500}
 _MIN_GROUPS = 8
-# The share of a mean that round-off may make up.
-_NOISE_SHARE = 1e-3
+# A simulation can be split at the multiples of these without changing its blocks.
+PART_PATHS = BLOCK_PATHS | {"resampled": _MIN_GROUPS * BLOCK_PATHS["resampled"]}
 # Less than this share of a squared length is round-off.
 VANISHED = 1e-26
 # A shadow's length is kept between this and 1. Subnormal numbers would be several times as slow.
@@ -21,23 +21,10 @@ FAINTEST_SHADOW = 1e-40
 
 @dataclass(frozen=True, eq=False)
 class Samples:
-    """What a simulator measures, and how much of that may be round-off."""
+    """What a simulator measures, and its round-off, as paths × quantities × horizons."""
 
-    log10: Floats  # samples × quantities × horizons
-    log10_noise: Floats  # a bound on the round-off, summed over the paths
-    log10_squares: Floats  # the paths' squared values, summed
-
-    @classmethod
-    def of_paths(cls, logs: Floats, log10_noise: Floats, *, grouped: bool) -> Self:
-        """One sample for each path, or their mean as one sample."""
-        samples = _log10_sum(logs)[None] - np.log10(len(logs)) if grouped else logs
-        return cls(samples, _log10_sum(log10_noise), _log10_sum(2 * logs))
-
-    @classmethod
-    def joined(cls, parts: Sequence[Self]) -> Self:
-        noise = _log10_sum(np.array([part.log10_noise for part in parts]))
-        squares = _log10_sum(np.array([part.log10_squares for part in parts]))
-        return cls(np.concatenate([part.log10 for part in parts]), noise, squares)
+    log10: Floats
+    log10_noise: Floats
 
 
 # Called with the number of path-steps just finished.
@@ -46,12 +33,12 @@ Tick = Callable[[int], None]
 Simulator = Callable[[Ints, int, np.random.Generator, Tick], Samples]
 
 
-def block_sizes(method: str, trajectories: int) -> list[int]:
+def blocks_of(method: str, paths: range) -> dict[int, int]:
+    """Give the size of each block of these paths, by the block's number."""
     size = BLOCK_PATHS[method]
     if method == "resampled":  # error bars need several groups, however few the paths
-        size = max(1, min(size, trajectories // _MIN_GROUPS))
-    full, rest = divmod(trajectories, size)
-    return [size] * full + ([rest] if rest else [])
+        size = max(1, min(size, paths.stop // _MIN_GROUPS))
+    return {first // size: min(size, paths.stop - first) for first in paths[::size]}
 
 
 def block_stream(seed: Sequence[int], block: int) -> np.random.Generator:
@@ -60,58 +47,28 @@ def block_stream(seed: Sequence[int], block: int) -> np.random.Generator:
 
 def run_blocks(
     simulator: Simulator,
+    method: str,
     horizons: Ints,
     seed: Sequence[int],
-    sizes: Sequence[int],
-    first_block: int,
+    paths: range,
     progress: Progress,
-) -> Samples:
-    """The samples of consecutive blocks, the first of which has the number `first_block`."""
-    done, total = 0, sum(sizes) * int(horizons[-1])
+) -> list[Tally]:
+    """Simulate the blocks of these paths, and tally each quantity that the simulator measures."""
+    done, total = 0, len(paths) * int(horizons[-1])
 
     def tick(steps: int) -> None:
         nonlocal done
         done += steps
         progress(done, total)
 
-    samples = []
-    for block, paths in enumerate(sizes, first_block):
-        samples.append(simulator(horizons, paths, block_stream(seed, block), tick))
-    return Samples.joined(samples)
-
-
-def combine(
-    method: str, horizons: Ints, trajectories: int, samples: Samples, quantity: int = 0
-) -> Estimate:
-    """The mean of all the blocks' samples. Groups count in proportion to their paths.
-
-    A mean that round-off could account for is unresolved, and so is one that no path supports:
-    only a law's theory can vouch for a zero.
-    """
-    logs, count = samples.log10[:, quantity], len(samples.log10)
-    paths = block_sizes(method, trajectories) if method == "resampled" else np.ones(count)
-    shares = np.divide(paths, trajectories)[:, None]
-
-    largest = logs.max(axis=0)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        values = 10.0 ** (logs - largest)
-        mean = np.sum(shares * values, axis=0)
-        log10_noise = samples.log10_noise[quantity] - np.log10(trajectories * _NOISE_SHARE)
-        mean[~(largest + np.log10(mean) > log10_noise)] = np.nan
-        variance = np.sum(shares * (values - mean) ** 2, axis=0) / (count - 1)
-        effective = mean**2 / np.sum((shares * values) ** 2, axis=0)
-        spread = np.sqrt(variance) / mean
-    log10_mean = largest + np.log10(mean)
-    return Estimate(
-        horizons=horizons,
-        log10=log10_mean,
-        method=method,
-        relative_standard_error=spread,
-        effective_sample_size=effective,
-        samples=count,
-        paths=trajectories,
-        effective_paths=trajectories**2 * 10 ** (2 * log10_mean - samples.log10_squares[quantity]),
-    )
+    tallies = []
+    for block, size in blocks_of(method, paths).items():
+        samples = simulator(horizons, size, block_stream(seed, block), tick)
+        each = zip(samples.log10.swapaxes(0, 1), samples.log10_noise.swapaxes(0, 1), strict=True)
+        tallies.append(
+            [Tally.of_samples(horizons, method, *pair, may_be_zero=False) for pair in each]
+        )
+    return [Tally.joined(blocks) for blocks in zip(*tallies, strict=True)]
 
 
 def shadow(size: int) -> Floats:
@@ -122,9 +79,3 @@ def shadow(size: int) -> Floats:
     """
     vector = np.random.default_rng(0).standard_normal(size)
     return 1e-14 * vector / np.linalg.norm(vector)
-
-
-def _log10_sum(logs: Floats) -> Floats:
-    largest = logs.max(axis=0)
-    largest = np.where(np.isfinite(largest), largest, 0)
-    return largest + log10(np.sum(10.0 ** (logs - largest), axis=0))

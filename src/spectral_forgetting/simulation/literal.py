@@ -69,7 +69,7 @@ class LiteralSimulator:
                 logs[:, path, 0, index] = measured
             tick(int(horizons[-1]))
         losses, noise = logs + self.log10_task_unit + self.start.log10_size
-        return Samples.of_paths(losses, noise, grouped=False)
+        return Samples(losses, noise)
 
     def _rollout(self, horizons: set[int], rng: np.random.Generator) -> Iterator[Floats]:
         """log₁₀ f(k) and of its round-off at each horizon, until the error vanishes."""

@@ -77,7 +77,7 @@ class ParticleSimulator:
             found = chain.measure(state, self._past(history), horizon, rng)
             measured.append(log_weights + log10(found) + chain.log10_units[:, None])
         values, noise = np.transpose(measured, (1, 3, 2, 0))
-        return Samples.of_paths(values, noise, grouped=self.resample)
+        return Samples(values, noise)
 
     def _past(self, history: list[tuple[Floats, Ints]]) -> Iterator[Floats]:
         ancestors: Ints = np.arange(len(history[0][1]))

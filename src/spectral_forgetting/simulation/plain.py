@@ -8,65 +8,17 @@ from typing import Self
 
 import numpy as np
 
-from spectral_forgetting.curve import ACCURACY, ONE_PATH, Estimate, Floats, Ints, Progress, log10
+from spectral_forgetting.curve import ONE_PATH, Floats, Ints, Progress, log10
 from spectral_forgetting.learning.curriculum import Curriculum
 from spectral_forgetting.learning.loop import Loop
 from spectral_forgetting.learning.orders import Order
-from spectral_forgetting.learning.quantities import Quantities
+from spectral_forgetting.learning.quantities import Quantities, Quantity
 from spectral_forgetting.learning.updates import Update
-from spectral_forgetting.simulation.blocks import BLOCK_PATHS, block_stream
+from spectral_forgetting.simulation.blocks import block_stream, blocks_of
+from spectral_forgetting.tally import Tally
 
 # The plain loop takes every step, at some tens of microseconds each.
 MAX_STEPS = 10_000_000
-
-
-@dataclass(frozen=True, eq=False)
-class Tally:
-    """Of some paths' values, as quantities × horizons."""
-
-    paths: int
-    mean: Floats
-    spread: Floats  # the sum of the squared distances from the mean
-    size: Floats  # the mean of the absolute values
-    error: Floats  # the mean of their round-off
-    drew: bool
-
-    def __add__(self, other: Self) -> "Tally":
-        """Chan's formula, which loses no digits to a large mean."""
-        paths = self.paths + other.paths
-        share = other.paths / paths
-        with np.errstate(over="ignore", invalid="ignore"):
-            shift = other.mean - self.mean
-            return Tally(
-                paths,
-                self.mean + share * shift,
-                self.spread + other.spread + self.paths * share * shift**2,
-                self.size + share * (other.size - self.size),
-                self.error + share * (other.error - self.error),
-                self.drew or other.drew,
-            )
-
-    def estimate(self, row: int, horizons: Ints) -> Estimate:
-        mean, spread, size = self.mean[row], self.spread[row], self.size[row]
-        # Where paths of either sign cancel, the error bar covers that.
-        resolved = (self.error[row] <= ACCURACY * size) & np.isfinite(mean)
-        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            error = np.sqrt(spread / (self.paths - 1) / self.paths)
-            effective = self.paths / ((mean / size) ** 2 + spread / size**2 / self.paths)
-            relative = error / np.abs(mean)
-        error, relative, effective = np.where(resolved, [error, relative, effective], np.nan)
-        return Estimate(
-            horizons=horizons,
-            log10=np.where(resolved, log10(np.abs(mean)), np.nan),
-            method="literal" if self.drew else ONE_PATH,
-            relative_standard_error=relative,
-            effective_sample_size=effective,
-            samples=self.paths,
-            paths=self.paths,
-            effective_paths=effective if self.drew else np.full(len(horizons), np.inf),
-            signs=np.where(mean < 0, -1.0, 1.0),
-            known_standard_error=error,
-        )
 
 
 @dataclass(frozen=True)
@@ -93,36 +45,36 @@ class PlainSimulator:
 
     def tally(
         self,
-        quantities: Quantities,
+        quantity: Quantity,
         horizons: Ints,
         seed: Sequence[int],
         paths: range,
         progress: Progress,
-        steps: int | None = None,
     ) -> Tally:
-        """Of these paths, the first of which starts a block. One that draws nothing is run once.
-
-        With `steps`, the horizons are the first of a run that long.
-        """
-        runs, total = self.update.runs(horizons), None
-        for path in paths:
-            block, place = divmod(path, BLOCK_PATHS["literal"])
-            if place == 0:
-                streams = [block_stream(seed, block) for _ in runs]
-            measured, drew = [], self.draws or self.order.draws
-            for run, stream in zip(runs, streams, strict=True):
-                loop = self.loop(steps or int(run[-1]), seed, path, stream)
-                measured.append(_measured(loop, quantities, run))
-                drew = drew or loop.path._has_drawn()
-            values, errors = np.concatenate(measured).T
-            one = Tally(1, values, np.zeros_like(values), np.abs(values), errors, drew)
-            total = one if total is None else total + one
-            done = total.paths if drew else len(paths)
+        """Tally these paths, from the start of a block. One that draws nothing is run once."""
+        runs, blocks, done = self.update.runs(horizons), [], 0
+        for block, size in blocks_of("literal", paths).items():
+            streams, samples = [block_stream(seed, block) for _ in runs], []
+            for path in range(paths.start + done, paths.start + done + size):
+                measured, drew = [], self.draws or self.order.draws
+                for run, stream in zip(runs, streams, strict=True):
+                    loop = self.loop(int(run[-1]), seed, path, stream)
+                    measured.append(_measured(loop, (quantity,), run)[:, 0])
+                    drew = drew or loop.path._has_drawn()
+                samples.append(np.concatenate(measured).T)
+                if not drew:
+                    break
+            values, errors = np.swapaxes(samples, 0, 1)
+            method, signs = "literal" if drew else ONE_PATH, np.where(values < 0, -1.0, 1.0)
+            errors = np.where(np.isfinite(values), errors, np.inf)
+            blocks.append(
+                Tally.of_samples(horizons, method, log10(abs(values)), log10(errors), signs)
+            )
+            done = done + size if drew else len(paths)
             progress(done * int(horizons[-1]), len(paths) * int(horizons[-1]))
             if not drew:
                 break
-        assert total is not None
-        return total
+        return Tally.joined(blocks)
 
 
 def _measured(loop: Loop, quantities: Quantities, horizons: Ints) -> Floats:

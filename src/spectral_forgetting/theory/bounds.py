@@ -1,4 +1,4 @@
-"""The two upper bounds that Figure 1(a) draws."""
+"""The upper bound of Theorem 4.2."""
 
 import numpy as np
 
@@ -16,8 +16,3 @@ def exponential_bound(horizons: Ints, gap: float, log10_scale: float) -> Curve:
     """Theorem 4.2, for ρ = 1 − gap and scale = ‖w*w*ᵀ‖_F·E‖C‖_F."""
     logs = log10((horizons - 1) / horizons) + log10_powers(gap, horizons - 1) + log10_scale
     return Curve(horizons, logs, "exact: Theorem 4.2")
-
-
-def coarse_baseline(horizons: Ints, null_dimension: float) -> Curve:
-    """Corollary C.6: 8ν/(k − 1) for tasks whose null spaces have mean dimension ν."""
-    return Curve(horizons, log10(8 * null_dimension) - log10(horizons - 1), "exact: Corollary C.6")

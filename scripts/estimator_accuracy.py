@@ -1,0 +1,14 @@
+"""Draw each estimate divided by the exact value."""
+
+from pathlib import Path
+from typing import Any
+
+from spectral_forgetting.plotting import estimator_accuracy, style
+from spectral_forgetting.summaries.summary import AccuracySummary
+from spectral_forgetting.sweeps.jobs.job import running
+
+snakemake: Any
+
+with running(snakemake) as outputs:
+    summary = AccuracySummary.read(Path(snakemake.input.summary))
+    style.save(lambda: estimator_accuracy.draw(summary), outputs, snakemake.params.job.key)

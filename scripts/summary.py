@@ -1,0 +1,26 @@
+"""Gather what the rules found for a sweep's points, as JSON and as CSV."""
+
+from typing import Any
+
+from spectral_forgetting.summaries.gathering import describe_methods, gather_point, header
+from spectral_forgetting.summaries.summary import SweepSummary, Swept
+from spectral_forgetting.summaries.table import to_csv
+from spectral_forgetting.sweeps.jobs import cache
+from spectral_forgetting.sweeps.jobs.job import running
+
+snakemake: Any
+
+with running(snakemake) as (json_file, csv_file):
+    job, given = snakemake.params.job, snakemake.input
+    sweep, horizons = Swept(**job.settings["sweep"]), job.settings["horizons"]
+    files = [*given.exact, *given.bounds, *given.rates, *given.paths]
+    found = cache.read(files, job.settings["points"])
+    points = [gather_point(sweep, horizons, each) for each in found]
+    summary = SweepSummary(
+        **header(job.settings["config"], job.settings["versions"], job.key),
+        methods=describe_methods(sweep, points),
+        points=points,
+        sweep=sweep,
+    )
+    json_file.write_text(summary.to_json(), encoding="utf-8")
+    csv_file.write_text(to_csv(summary), encoding="utf-8", newline="")

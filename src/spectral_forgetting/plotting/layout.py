@@ -1,0 +1,104 @@
+"""Where each varied name goes in a sweep's plain figure. Faults are found before any job."""
+
+import math
+import unicodedata
+from dataclasses import dataclass
+from typing import Any
+
+from spectral_forgetting.text import is_numeric, listing, spelled
+
+MAX_ROWS = 12
+# It stands for the horizon among the varied names, none of which is empty.
+HORIZON = ""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The name on a plain figure's x axis, that of its series, and those of its rows."""
+
+    x: str
+    series: str | None
+    rows: list[str]
+    x_scale: str | None
+    y_scale: str | None
+    labels: dict[str, str]
+    is_given: bool  # whether the sweep has a `figure` section
+
+
+def layout_of(
+    name: str,
+    vary: dict[str, list[Any]],
+    horizons: list[int],
+    quantities: list[str],
+    figure: dict[str, Any] | None,
+) -> Layout:
+    """Lay out the sweep of this name, by what its `figure` section says and otherwise by rule."""
+    keys = figure or {}
+    scale, labels = keys.get("scale", {}), keys.get("labels", {})
+    values: dict[str, list[Any]] = {HORIZON: horizons, **vary}
+    words = {"horizon": HORIZON} | {varied: varied for varied in vary}
+
+    def placed(key: str, word: str | None) -> str | None:
+        if word is not None and word not in words:
+            raise ValueError(
+                f"sweep {name}: figure.{key} is {word}, which names nothing; use one of "
+                f"{listing(list(words))}"
+            )
+        return None if word is None else words[word]
+
+    x, series = placed("x", keys.get("x")), placed("series", keys.get("series"))
+    if x is not None and x == series:
+        raise ValueError(
+            f"sweep {name}: figure.x and figure.series are both {keys['x']}; change one"
+        )
+    free = [each for each in values if each != series and len(values[each]) > 1]
+    if x is None:
+        numeric = [each for each in free if is_numeric(values[each])]
+        x = next(iter(numeric + free + [each for each in reversed(values) if each != series]))
+    left = [each for each in vary if each not in (x, series) and len(values[each]) > 1]
+    if series is None and left:
+        series, *left = left
+    if math.prod(len(values[each]) for each in left) > MAX_ROWS:
+        raise ValueError(
+            f"sweep {name}: {' and '.join(left)} would make more than {MAX_ROWS} rows of panels; "
+            "use fewer values, or place other names with figure.x and figure.series"
+        )
+    if scale.get("x") == "log" and not (is_numeric(values[x]) and min(values[x]) > 0):
+        raise ValueError(f"sweep {name}: figure.scale.x is log, which needs positive values of {x}")
+
+    names = [*words, *quantities]
+    every_value = {spelled(value) for each in vary.values() for value in each}
+    for word, label in labels.items():
+        if word not in names and word not in every_value:
+            raise ValueError(
+                f"sweep {name}: figure.labels has {word}, which names nothing; use a value that "
+                f"varies, or one of {listing(names)}"
+            )
+        _require_no_escapes(f"sweep {name}: figure.labels.{word}", label)
+        _require_formulas(f"sweep {name}: figure.labels.{word}", label)
+    return Layout(x, series, left, scale.get("x"), scale.get("y"), labels, figure is not None)
+
+
+def _require_no_escapes(key: str, label: str) -> None:
+    r"""Between double quotes, YAML reads the \t of \theta as a tab, and \n as a new line."""
+    in_formulas = "".join(label.replace(r"\$", "").split("$")[1::2])
+    kinds = {unicodedata.category(letter) for letter in label.replace("\n", "") + in_formulas}
+    if kinds & {"Cc", "Zl", "Zp"}:
+        raise ValueError(
+            f"{key} is {label!r}, which holds a control character; write a label with a backslash "
+            r"between single quotes, like '$\theta$'"
+        )
+
+
+def _require_formulas(key: str, label: str) -> None:
+    if "$" not in label:
+        return
+    from matplotlib import cbook, mathtext  # slow to import, and few configs need it
+
+    try:
+        for line in filter(cbook.is_math_text, label.splitlines()):
+            mathtext.MathTextParser("path").parse(line)
+    except ValueError:
+        raise ValueError(
+            f"{key} is {label}, whose formula Matplotlib cannot read; mend it, or write \\$ for $"
+        ) from None

@@ -1,1 +1,0 @@
-"""The reproduction: config, cache, summaries, claims and check. It knows no Snakemake."""

@@ -1,1 +1,0 @@
-"""What runs in a cached job. Every file here is part of every such job's hash."""

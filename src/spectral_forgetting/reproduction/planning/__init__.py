@@ -1,1 +1,0 @@
-"""From a config to its jobs, and whether their outputs are up to date."""

@@ -1,1 +1,0 @@
-"""The stored results, and the jobs that gather them from the cache."""

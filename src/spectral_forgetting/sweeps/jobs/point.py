@@ -1,0 +1,80 @@
+"""A point of a sweep: one combination of its values, with its law and its seeds."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from spectral_forgetting.curve import Floats, ends_of_passes, log_grid
+from spectral_forgetting.sweeps.jobs.posing import Posed, pose
+from spectral_forgetting.text import spelled
+
+# Seeds that users' functions get stay below this, as RandomState and scikit-learn demand.
+SEED_LIMIT = 2**32
+
+
+@dataclass(frozen=True)
+class Point:
+    """All that decides a point's results. Its law is built when it is first asked for."""
+
+    source: str  # a family, FILE.py:FUNCTION or a file of tasks
+    fixed: dict[str, Any]
+    varied: dict[str, Any]
+    measured: list[str]  # names of quantities, or FILE.py:FUNCTION
+    seed: list[int]
+    # The trial fills in the rest.
+    reach: dict[str, int] = field(default_factory=dict)  # of each exact quantity
+    # The method and the last horizon of each sampled quantity. None is the library's default.
+    simulators: dict[str, tuple[str | None, int]] = field(default_factory=dict)
+    has_rate: bool = False  # whether it gets rates, bounds and lines
+    digest: str = ""  # of the law's arrays
+    checksum: float = 0  # of the same, for a machine whose last digits may differ
+
+    @cached_property
+    def posed(self) -> Posed:
+        return pose(self.source, self.fixed | self.varied, self.measured)
+
+    @property
+    def law(self) -> Any:
+        return self.posed.law
+
+    @property
+    def order(self) -> Any:
+        return self.posed.order
+
+    @property
+    def quantities(self) -> dict[str, Any]:
+        return self.posed.quantities
+
+    @property
+    def is_in_random_order(self) -> bool:
+        return isinstance(self.order, str) and self.order.strip().lower() == "random"
+
+    @property
+    def name(self) -> str:
+        return ", ".join(f"{name} = {spelled(value)}" for name, value in self.varied.items())
+
+    def repeat(self, number: int) -> Self:
+        """Give this point with its law drawn afresh, and with other paths."""
+        law_seed = (self.fixed["seed"] + number) % SEED_LIMIT
+        return replace(self, fixed=self.fixed | {"seed": law_seed}, seed=[*self.seed, number])
+
+    def line_horizons(self, horizons: list[int]) -> list[int]:
+        """Add enough horizons to draw a line through. They are ends of passes."""
+        grid = ends_of_passes(log_grid(horizons[0], horizons[-1]), self.law.pass_length(self.order))
+        return np.union1d(grid[grid > horizons[0]], horizons).tolist()
+
+
+def digest_of_arrays(arrays: list[Floats]) -> str:
+    total = hashlib.sha256()
+    for array in arrays:
+        total.update(repr((array.shape, array.dtype.str)).encode())
+        total.update(array.tobytes())
+    return total.hexdigest()
+
+
+def checksum_of_arrays(arrays: list[Floats]) -> float:
+    """Sum the entries' sizes with uneven weights, so that round-off moves only the last digits."""
+    return sum(float(np.abs(array).ravel() @ np.linspace(1, 2, array.size)) for array in arrays)

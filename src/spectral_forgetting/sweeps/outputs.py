@@ -1,0 +1,99 @@
+"""The outputs that have fixed names: whether they are up to date, and whether they are ours.
+
+Their inputs may be old files from the cache, and code restored with `mv` looks old too, so dates
+cannot tell what is stale. Each job therefore stamps its key into its first output. Snakemake
+learns of a wrong key through a marker, which is an input of the job.
+"""
+
+import os
+import re
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from spectral_forgetting.files import write_text
+from spectral_forgetting.sweeps.jobs.job import Job
+from spectral_forgetting.sweeps.jobs.sources import fingerprint
+from spectral_forgetting.sweeps.run import Run
+
+# What every file of a kind holds if some release made it.
+_FIGURE = rb"spectral-forgetting [0-9a-f]{16}"
+_CLAIMS = rb"The claims of Xu and Ma, arXiv"
+_SIGNS = {
+    ".json": rb'(?s)\A\{\s*"format": ?1,.*("spectral-forgetting":|"paper": ?"Xu and Ma)',
+    ".csv": rb"\A.*\bhorizon_*,.*\b(remark|log10_exact)",
+    ".md": _CLAIMS,
+    ".html": _CLAIMS,
+    ".pdf": _FIGURE,
+    ".png": _FIGURE,
+}
+
+
+def marker(run: Run, job: Job) -> Path:
+    """Name a job's marker. Runs with other settings, or another `output`, have other markers."""
+    return Path(".snakemake", "markers", fingerprint([job.key, str(run.results)]))
+
+
+def set_markers(run: Run) -> None:
+    """Make each marker older than the outputs of its job if they are right, and else newer."""
+    for job, files in _fixed_outputs(run):
+        # The content is new each time, since Snakemake also compares checksums.
+        write_text(marker(run, job), f"{time.time_ns()}\n")
+        if _is_made_by(job, files[0]):
+            os.utime(marker(run, job), (1, 1))
+
+
+def outdated(run: Run) -> list[Path]:
+    """List the outputs that are missing, or were made from other settings or code."""
+    return [files[0] for job, files in _fixed_outputs(run) if not _is_made_by(job, files[0])]
+
+
+def require_no_loss(run: Run) -> None:
+    """Refuse a run that would write over one of its inputs, or over a file of the user's."""
+    inputs = {file for trials in run.trials.values() for trial in trials for file in trial.files}
+    read = {Path(file).resolve() for file in inputs}
+    for job, files in _fixed_outputs(run):
+        for file in filter(os.path.lexists, files):
+            if file.resolve() in read:
+                cause = "a sweep reads that file"
+            elif not _is_ours(run, file):
+                cause = "that file was not made by spectral-forgetting"
+            else:
+                continue
+            raise ValueError(
+                f"{job.about} would write over {file}, and {cause}; move it, or set another output"
+            )
+
+
+def left_over(run: Run) -> list[Path]:
+    """List our files among the outputs that this config does not make."""
+    made = {file for _, files in _fixed_outputs(run) for file in files}
+    found = sorted([*run.results.glob("*.*"), *run.figures_folder.glob("*.*")])
+    return [file for file in found if file not in made and _is_ours(run, file)]
+
+
+def _fixed_outputs(run: Run) -> Iterator[tuple[Job, list[Path]]]:
+    for name, job in run.summaries.items():
+        kinds = ["json", "csv"] if name in run.sweeps else ["json"]
+        yield job, [run.results / f"{name}.{kind}" for kind in kinds]
+    yield run.claims, [run.results / f"claims.{kind}" for kind in ("json", "md", "html")]
+    for name, job in run.figures.items():
+        yield job, [run.figures_folder / f"{name}.{kind}" for kind in ("pdf", "png")]
+
+
+def _is_made_by(job: Job, file: Path) -> bool:
+    return file.is_file() and job.key.encode() in file.read_bytes()
+
+
+def _is_ours(run: Run, file: Path) -> bool:
+    if not (file.is_file() and file.suffix in _SIGNS):
+        return False
+    with file.open("rb") as opened:
+        # A PDF has its metadata at the end. Any other file may be a user's, and huge.
+        content = opened.read(None if file.suffix == ".pdf" else 4_000_000)
+    if re.search(_SIGNS[file.suffix], content):
+        return True
+    # Versions 0.3 and 0.4 left no sign in a figure, but wrote a stamp right after it.
+    stamp = run.results / f".{file.stem}.figure.key"
+    was_stamped = stamp.exists() and -1 < stamp.stat().st_mtime - file.stat().st_mtime < 60
+    return was_stamped and b"Matplotlib" in content

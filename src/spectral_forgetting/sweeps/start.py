@@ -1,0 +1,87 @@
+"""Starting a run from the Snakefile. This file alone uses attributes of Snakemake's `workflow`.
+
+Snakemake documents none of the four: `modifier`, `current_basedir`, `rundir`, `config_settings`.
+"""
+
+import pickle
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from spectral_forgetting.files import replacing, require_writable
+from spectral_forgetting.sweeps import outputs
+from spectral_forgetting.sweeps.config.command_line import CommandLine, snakemakes_arguments
+from spectral_forgetting.sweeps.config.layers import load_config
+from spectral_forgetting.sweeps.config.settings import Config
+from spectral_forgetting.sweeps.jobs.sources import fingerprint
+from spectral_forgetting.sweeps.messages import words_on_left_overs
+from spectral_forgetting.sweeps.run import Run
+from spectral_forgetting.text import printable
+from spectral_forgetting.threads import one_thread
+
+_SNAPSHOT = "_snapshot_of_the_run"
+
+
+def is_a_module(workflow: Any) -> bool:
+    return not workflow.modifier.is_main_snakefile()
+
+
+def start(workflow: Any, given: Mapping[str, Any]) -> Run:
+    """Read the config, and try every law. A mistake ends the run here, with one line."""
+    if _SNAPSHOT in given:
+        return pickle.loads(Path(given[_SNAPSHOT]).read_bytes())
+    home = Path(str(workflow.current_basedir))
+    try:
+        if is_a_module(workflow):  # the command line and config.yaml are then the host's
+            return _prepare(load_config([home / "config" / "config.yaml"], given), home)
+        typed = CommandLine.read(snakemakes_arguments(), Path(workflow.rundir))
+        run = _prepare(_read_config(home, typed, workflow.config_settings), home)
+        if typed.wants_report and (stale := outputs.outdated(run)):
+            raise ValueError(
+                f"{stale[0]} was not made from these settings and this code; run the same command "
+                "without --report first"
+            )
+        _hand_to_cluster_jobs(run, workflow.config_settings)
+    except (OSError, ValueError) as error:
+        sys.exit(f"Config error: {printable(str(error))}")
+    return run
+
+
+def _read_config(home: Path, typed: CommandLine, snakemakes: Any) -> Config:
+    """Snakemake's own overlays and overrides count if none were typed, as under its API."""
+    # A run in another folder, as `forgetting reproduce` starts it, has its own config.yaml.
+    base = Path("config.yaml")
+    if Path.cwd().samefile(home) or not base.exists():
+        base = home / "config" / "config.yaml"
+    files = [base, *(typed.overlays or snakemakes.configfiles)]
+    return load_config(files, *(typed.overrides or [snakemakes.config]))
+
+
+def _prepare(config: Config, home: Path) -> Run:
+    for part in ("results", "figures", "logs"):
+        require_writable(Path(config.output, part))
+    with one_thread():  # as in the jobs, so that a law has the same bits on any number of cores
+        run = Run(config, home / "scripts")
+    outputs.require_no_loss(run)
+    outputs.set_markers(run)
+    lines = run.remarks()
+    if not outputs.outdated(run):  # a run with nothing to do has no closing words
+        lines += words_on_left_overs(run)
+    for line in lines:
+        print(printable(line), file=sys.stderr)
+    return run
+
+
+def _hand_to_cluster_jobs(run: Run, settings: Any) -> None:
+    """Pass the run on in the place of the config.
+
+    On a cluster each job reads the Snakefile again. It then needs no trial of its own, and the
+    config may be edited while it waits.
+    """
+    jobs = [*run.summaries.values(), *run.figures.values(), run.claims]
+    facts = [run.config.model_dump(), [[job.key, *job.sources] for job in jobs]]
+    snapshot = Path(".snakemake", "runs", f"{fingerprint(facts)}.pickle")
+    with replacing(snapshot) as draft:
+        draft.write_bytes(pickle.dumps(run))
+    settings.configfiles, settings.config_args = [], [f"{_SNAPSHOT}={snapshot}"]

@@ -1,0 +1,135 @@
+"""Sums over blocks of samples, from which a mean and its standard error follow."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spectral_forgetting.curve import ACCURACY, ONE_PATH, Curve, Estimate, Floats, Ints, log10
+
+_OR = "; or "
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """What a mean needs to know of each block of its samples, as blocks × horizons.
+
+    Blocks are kept apart until `estimate` is called, so the result has the same bits however the
+    blocks were shared among jobs. Each block is in its own unit, 10^`log10_unit`, because the
+    samples may lie outside float64's range.
+    """
+
+    horizons: Ints
+    method: str
+    counts: Ints  # the samples in each block
+    log10_unit: Floats
+    mean: Floats
+    spread: Floats  # the sum of the squared distances from the mean
+    size: Floats  # the mean of the absolute values
+    round_off: Floats  # the mean of their rounding errors
+    # Where samples that are all 0 mean a true 0, and not that they missed the paths that matter.
+    may_be_zero: NDArray[np.bool_]
+
+    @classmethod
+    def of_samples(
+        cls,
+        horizons: Ints,
+        method: str,
+        logs: Floats,
+        log10_errors: Floats,
+        signs: Floats | float = 1.0,
+        may_be_zero: NDArray[np.bool_] | bool = True,
+    ) -> Self:
+        """Tally one block from log₁₀ of its samples' sizes and errors, as samples × horizons."""
+        is_lost = np.isnan(logs) | (logs == np.inf)
+        logs = np.where(is_lost, -np.inf, logs)
+        unit = np.maximum(logs, np.where(np.isfinite(log10_errors), log10_errors, -np.inf)).max(0)
+        shift = np.where(np.isfinite(unit), unit, 0)
+        values = signs * 10.0 ** (logs - shift)
+        errors = np.where(np.isnan(log10_errors), np.inf, 10.0 ** (log10_errors - shift))
+        mean = values.mean(axis=0)
+        return cls(
+            horizons,
+            method,
+            np.array([len(values)]),
+            unit[None],
+            mean[None],
+            np.sum((values - mean) ** 2, axis=0)[None],
+            np.abs(values).mean(axis=0)[None],
+            errors.mean(axis=0)[None],
+            np.broadcast_to(may_be_zero, (1, len(horizons))),
+        )
+
+    @classmethod
+    def of_laws(cls, curves: Sequence[Curve]) -> Self:
+        """Tally the curves of some drawn laws, with each law as one sample in its own block."""
+        blocks = []
+        for curve in curves:
+            method = curve.how if isinstance(curve, Estimate) else curve.method
+            signs = 1.0 if curve.signs is None else curve.signs
+            errors = np.where(np.isnan(curve.log10), np.inf, -np.inf)
+            blocks.append(
+                cls.of_samples(curve.horizons, method, curve.log10[None], errors[None], signs)
+            )
+        return cls.joined(blocks)
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """Put the blocks of some tallies together, in the order given."""
+        methods = sorted({method for part in parts for method in part.method.split(_OR)})
+        names = "counts", "log10_unit", "mean", "spread", "size", "round_off", "may_be_zero"
+        arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+        return cls(parts[0].horizons, _OR.join(methods), **arrays)
+
+    def estimate(self) -> Estimate:
+        """Compute the mean of all the samples. It is unresolved where round-off could explain it.
+
+        Resampled paths depend on the others in their block, so there the blocks are the samples.
+        """
+        paths = int(self.counts.sum())
+        counts = self.counts[:, None]
+        shares = counts / paths
+        unit = self.log10_unit.max(axis=0)
+        unit = np.where(np.isfinite(unit), unit, 0)
+        factors = 10.0 ** (self.log10_unit - unit)
+
+        means = factors * self.mean
+        mean = np.sum(shares * means, axis=0)
+        size = np.sum(shares * factors * self.size, axis=0)
+        between = np.sum(counts * (means - mean) ** 2, axis=0)
+        within = np.sum(factors**2 * self.spread, axis=0)
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            round_off = np.sum(shares * factors * self.round_off, axis=0)
+            effective_paths = (paths * size) ** 2 / (between + within + paths * mean**2)
+            if self.method == "resampled":
+                samples = len(counts)
+                error = np.sqrt(between / paths / (samples - 1))
+                effective = size**2 / np.sum((shares * means) ** 2, axis=0)
+            else:
+                samples = paths
+                error = np.sqrt((between + within) / paths / (paths - 1))
+                effective = effective_paths
+            relative = error / np.abs(mean)
+            plain_error = error * 10.0**unit
+
+        is_resolved = (round_off <= ACCURACY * size) & ((size > 0) | self.may_be_zero.all(axis=0))
+
+        def where_resolved(values: Floats) -> Floats:
+            return np.where(is_resolved, values, np.nan)
+
+        return Estimate(
+            horizons=self.horizons,
+            log10=where_resolved(log10(np.abs(mean)) + unit),
+            method=self.method,
+            relative_standard_error=where_resolved(relative),
+            effective_sample_size=where_resolved(effective),
+            samples=samples,
+            paths=paths,
+            effective_paths=np.full(len(mean), np.inf)
+            if self.method == ONE_PATH and paths == 1
+            else where_resolved(effective_paths),
+            signs=np.where(mean < 0, -1.0, 1.0),
+            known_standard_error=where_resolved(plain_error) if np.any(mean == 0) else None,
+        )

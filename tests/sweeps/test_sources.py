@@ -1,0 +1,128 @@
+"""A job's hash covers all that it uses: our code, the user's files, and the law's own arrays."""
+
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+from checkouts import ROOT
+from in_process import cached, planned, summarised, swept
+
+from spectral_forgetting import FiniteLaw
+
+pytestmark = pytest.mark.usefixtures("empty_folder")
+LIST_IMPORTS = """
+import ast, sys
+tree = ast.parse(open(sys.argv[1], encoding="utf-8").read())
+for node in tree.body:
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        exec(ast.unparse(node))
+print(*(m.__file__ for n, m in sys.modules.items() if n.startswith("spectral_f")), sep="\\n")
+"""
+LAW = """
+import os, sqlite3
+from pathlib import Path
+import numpy as np
+from spectral_forgetting import FiniteLaw
+
+def law(size):
+    return FiniteLaw([[1, 0], [1, float({})]], [0, size])
+
+def fixed(size):
+    return FiniteLaw([[1, 0], [1, 1]], [0, size])
+
+def scaled(w, path):
+    return float({})
+"""
+
+
+def test_the_hash_of_each_script_misses_no_module_that_it_imports():
+    run = planned(law="spike", vary={"alpha": 0.5}, projectors=4)
+    jobs = {rule: next(iter(jobs.values())) for (rule, _), jobs in run.cached.items() if jobs}
+    jobs |= {"summary": run.summaries["own"], "accuracy": run.summaries["accuracy"]}
+    jobs |= {"panels": run.figures["figure1"], "sweep_figure": run.figures["own"]}
+    jobs |= {"estimator_accuracy": run.figures["estimator_accuracy"], "claims": run.claims}
+    for name, job in jobs.items():
+        script = ROOT / "scripts" / f"{name}.py"
+        imported = subprocess.check_output([sys.executable, "-c", LIST_IMPORTS, script], text=True)
+        assert len(imported.splitlines()) > 10
+        assert {str(script), *imported.splitlines()} - job.sources.keys() == set(), name
+
+
+@pytest.mark.parametrize("folder", ["my-packages", "home/.cache", "results", "lib"])
+def test_a_file_that_only_a_quantity_reads_is_hashed_wherever_it_lies(folder, monkeypatch):
+    monkeypatch.setenv("HOME", str(Path("home").absolute()))
+    monkeypatch.setattr(sys, "prefix", str(Path.cwd()))  # as after `python -m venv .`
+    Path(folder).mkdir(parents=True)
+    Path("mine.py").write_text(LAW.format(1, f"Path('{folder}/factor').read_text()"))
+    for factor in 2, 3:
+        Path(folder, "factor").write_text(str(factor))
+        [point] = swept(law="mine.py:fixed", vary={"size": 1}, quantities="mine.py:scaled").points
+        assert point.quantities["scaled"].values == pytest.approx([factor] * 3)
+
+
+def set_variable(value, monkeypatch):
+    monkeypatch.setenv("SLOPE", str(value))
+
+
+def set_row(value, monkeypatch):
+    with closing(sqlite3.connect("data.db")) as database:
+        database.execute(f"pragma user_version = {value}")
+
+
+def add_file(value, monkeypatch):
+    Path(f"{value}.flag").touch()
+
+
+def set_attribute(value, monkeypatch):
+    monkeypatch.setattr(np, "installed_slope", value, raising=False)
+
+
+@pytest.mark.parametrize(
+    ("slope", "change"),
+    [
+        ("os.environ['SLOPE']", set_variable),
+        ("sqlite3.connect('data.db').execute('pragma user_version').fetchone()[0]", set_row),
+        ("3 if Path('3.flag').exists() else 2", add_file),
+        ("np.installed_slope", set_attribute),
+    ],
+)
+def test_a_law_is_redone_whatever_changed_its_arrays(slope, change, monkeypatch):
+    Path("mine.py").write_text(LAW.format(slope, 1))
+    for value in 2, 3:
+        change(value, monkeypatch)
+        [point] = swept(law="mine.py:law", vary={"size": 1}).points
+        assert point.rho == pytest.approx(FiniteLaw([[1, 0], [1, value]]).rate())
+
+
+def test_a_law_that_changes_after_its_trial_is_not_kept(monkeypatch):
+    Path("mine.py").write_text(LAW.format("os.environ['SLOPE']", 1))
+    monkeypatch.setenv("SLOPE", "2")
+    run = planned(law="mine.py:law", vary={"size": 1})
+    monkeypatch.setenv("SLOPE", "3")
+    with pytest.raises(SystemExit, match="not the one that was tried"):
+        cached(run, "exact_curves", "own")
+    assert not list(Path().rglob("*.json"))
+
+
+def test_a_file_that_the_trial_did_not_see_must_be_listed():
+    Path("mine.py").write_text(LAW.format(1, "Path('factor').read_text()"))
+    Path("factor").write_text("2")
+    sweep = {"law": "mine.py:fixed", "vary": {"size": 1}, "quantities": "mine.py:scaled"}
+    with pytest.raises(SystemExit, match="it read factor, which its trial did not; list it"):
+        swept(**sweep, horizons=[100])
+    [point] = swept(**sweep, horizons=[100], files="factor").points
+    assert point.quantities["scaled"].values == pytest.approx([2])
+
+
+def test_a_named_file_is_hashed_even_if_python_never_opens_it():
+    Path("mine.py").write_text(LAW.format(1, 1).replace("fixed(size)", "fixed(size, table)"))
+    sweep = {"law": "mine.py:fixed", "with": {"table": "table.h5"}, "vary": {"size": 1}}
+    keys = set()
+    for content in "ab":
+        Path("table.h5").write_text(content)
+        keys.add(summarised({"sweeps": {"own": sweep}}, "own").summaries["own"].key)
+    assert len(keys) == 2

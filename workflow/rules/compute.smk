@@ -1,0 +1,80 @@
+# The cached steps. A file like results/cache/simulate/spike/alpha=0.6~HASH.json holds one point of
+# a sweep, or a few that share a job.
+
+
+rule simulate:
+    """Sampled paths: the paper's Algorithm 1, or a faster simulator."""
+    input:
+        users_files,
+    output:
+        "results/cache/simulate/{sweep}/{batch}.json",
+    log:
+        "logs/simulate/{sweep}/{batch}.log",
+    resources:
+        mem_mb=memory,
+    params:
+        job=job,
+        horizons=setting("horizons"),
+        paths=setting("paths"),
+    message:
+        "{output[0]}"
+    script:
+        "../../scripts/simulate.py"
+
+
+rule exact_curves:
+    """The analytic ρ, and each quantity that has an exact curve."""
+    input:
+        users_files,
+    output:
+        "results/cache/exact_curves/{sweep}/{batch}.json",
+    log:
+        "logs/exact_curves/{sweep}/{batch}.log",
+    resources:
+        mem_mb=memory,
+    params:
+        job=job,
+        horizons=setting("horizons"),
+    message:
+        "{output[0]}"
+    script:
+        "../../scripts/exact_curves.py"
+
+
+rule bounds:
+    """The upper bound of Theorem 4.2, and the O(1/k) baseline."""
+    input:
+        users_files,
+    output:
+        "results/cache/bounds/{sweep}/{batch}.json",
+    log:
+        "logs/bounds/{sweep}/{batch}.log",
+    resources:
+        mem_mb=memory,
+    params:
+        job=job,
+        horizons=setting("horizons"),
+    message:
+        "{output[0]}"
+    script:
+        "../../scripts/bounds.py"
+
+
+rule sampled_rate:
+    """Appendix D's estimate of ρ from some drawn tasks."""
+    input:
+        users_files,
+    output:
+        "results/cache/sampled_rate/{sweep}/{batch}.json",
+    log:
+        "logs/sampled_rate/{sweep}/{batch}.log",
+    resources:
+        mem_mb=memory,
+    params:
+        job=job,
+        horizons=setting("horizons"),
+        projectors=setting("projectors"),
+    message:
+        "{output[0]}"
+    script:
+        "../../scripts/sampled_rate.py"
