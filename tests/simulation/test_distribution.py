@@ -6,7 +6,7 @@ from oracles import path_forgetting, richness_projector, spike_projector, standa
 from scipy.stats import ks_2samp
 
 from spectral_forgetting import AngleRichness, SharedNullSpike, simulate
-from spectral_forgetting.laws.simulate import choose_simulator
+from spectral_forgetting.learning.quantities import FORGETTING
 
 # With null spaces of dimension 1 and 2, and the smallest and largest reservoirs.
 SPIKES = [(8, 3, 0.5), (5, 4, 0.3), (4, 2, 0), (6, 1, 0.2), (24, 3, 0.6)]
@@ -18,7 +18,7 @@ HORIZONS = [2, 6]
 
 
 def paths(law, method, count, seed):
-    _, simulator = choose_simulator(law, method, [seed])
+    _, simulator = None, law._simulators("random", seed, FORGETTING)[method]()
     samples = simulator(np.array(HORIZONS), count, np.random.default_rng(seed), lambda _: None)
     return 10 ** samples.log10[:, 0]
 

@@ -10,6 +10,10 @@ JOBS = {
 }
 
 
+wildcard_constraints:
+    sweep="[^/]+",
+
+
 def job(wildcards):
     """The points that share this cached file, and the hashes of what they use."""
     return JOBS[wildcards.sweep, wildcards.batch]

@@ -65,8 +65,8 @@ def gather_point(sweep: Swept, horizons: list[int], found: Found) -> SweepPoint:
     fields |= _forgetting_fields([exact.get("forgetting"), sampled.get("forgetting")], horizons)
 
     curves = {name: found.get(name) for name in ("log10_upper_bound", "log10_baseline")}
-    if "log10_upper_bound_sampled" in found:
-        curves["log10_upper_bound_sampled"] = found["log10_upper_bound_sampled"]
+    if _SAMPLED_METHODS.keys() & found.keys():
+        curves["log10_upper_bound_sampled"] = found.get("log10_upper_bound_sampled")
     fields |= {name: _logs(curve, horizons) for name, curve in curves.items()}
     if sweep.is_of_forgetting_alone:
         fields["lines"] = _lines(curves | {"log10_exact": exact.get("forgetting")}, horizons)

@@ -48,7 +48,8 @@ def batches(
         shared = [trial for _, trial in numbered]
         for paths, repeats in parts:
             job = _job(rule, name, sweep, shared, code, paths, repeats)
-            part = "" if len(parts) == 1 else f",from={(repeats or paths).start}"
+            first = (repeats or paths).start
+            part = f"/from={first}" if first else ""
             jobs[f"{_label(shared)}{part}~{job.key}"] = job
     return jobs
 
@@ -108,8 +109,7 @@ def _job(
 
 
 def _label(trials: list[Trial]) -> str:
-    """Name the first point, and count the others."""
-    varied = trials[0].point.varied.items()
-    label = ",".join(f"{name}={spelled(value).rpartition('.py:')[2]}" for name, value in varied)
-    label = re.sub(r"[^\w.,=-]+", "_", label, flags=re.ASCII)[:80]
+    """Name the first point, and count the others. Commas would not reach a job on a cluster."""
+    pairs = [f"{k}={spelled(v).rpartition('.py:')[2]}" for k, v in trials[0].point.varied.items()]
+    label = "/".join(re.sub(r"[^\w.=-]+", "_", pair, flags=re.ASCII)[:40] for pair in pairs[:8])
     return label if len(trials) == 1 else f"{label}+{len(trials) - 1}"

@@ -176,13 +176,13 @@ def _remarks_on(law: Any) -> Iterator[str]:
 
 def _named_files(sweep: Sweep, point: Point) -> set[str]:
     """List the files under `files`, and any other that a setting names, wherever they lie."""
-    paths: list[Path] = []
+    paths: list[Path | str] = []
     for listed in (Path(each).expanduser() for each in sweep.files):
         if not listed.exists():
             raise ValueError(f"there is no file {listed}; correct files:")
         paths += listed.rglob("*") if listed.is_dir() else [listed]
-    words = [word.rpartition(":")[0] if names_a_function(word) else word for word in _words(point)]
-    return {shortest_path(path) for path in [*paths, *words] if _is_a_file(path)}
+    paths += [each.rpartition(":")[0] if names_a_function(each) else each for each in _words(point)]
+    return {shortest_path(path) for path in paths if _is_a_file(path)}
 
 
 def _is_a_file(path: Path | str) -> bool:
