@@ -14,14 +14,14 @@ if TYPE_CHECKING:
     from spectral_forgetting.laws.finite import FiniteLaw
     from spectral_forgetting.laws.richness import AngleRichness
     from spectral_forgetting.laws.sampled import SampledLaw
-    from spectral_forgetting.laws.simulate import simulate, tally_paths
+    from spectral_forgetting.laws.simulate import simulate, simulate_curves, tally_paths
     from spectral_forgetting.laws.spike import SharedNullSpike
-    from spectral_forgetting.laws.train import train
+    from spectral_forgetting.laws.train import train, train_jointly
     from spectral_forgetting.learning.replay import Replay
     from spectral_forgetting.learning.updates import GradientSteps, Relaxed, Ridge
     from spectral_forgetting.reading.load import load_tasks
+    from spectral_forgetting.spectrum import Spectrum
     from spectral_forgetting.tally import Tally
-    from spectral_forgetting.theory.spectrum import Spectrum
 
 __all__ = [
     "AngleRichness",
@@ -39,8 +39,10 @@ __all__ = [
     "analyze",
     "load_tasks",
     "simulate",
+    "simulate_curves",
     "tally_paths",
     "train",
+    "train_jointly",
 ]
 
 # Each name is imported on first use, so that a job of the workflow loads only what it needs.
@@ -55,13 +57,15 @@ _HOMES = {
     "Ridge": "learning.updates",
     "SampledLaw": "laws.sampled",
     "SharedNullSpike": "laws.spike",
-    "Spectrum": "theory.spectrum",
+    "Spectrum": "spectrum",
     "Tally": "tally",
     "analyze": "analysis.analyze",
     "load_tasks": "reading.load",
     "simulate": "laws.simulate",
+    "simulate_curves": "laws.simulate",
     "tally_paths": "laws.simulate",
     "train": "laws.train",
+    "train_jointly": "laws.train",
 }
 
 

@@ -26,6 +26,13 @@ def number_between(name: str, value: Any, low: float, high: float) -> float:
     return float(value)
 
 
+def switch(name: str, value: Any) -> bool:
+    """Take only True or False, since a word like "no" would count as true."""
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False, got {value!r}")
+    return bool(value)
+
+
 def checked_seed(seed: Any) -> tuple[int, ...]:
     parts = tuple(seed) if isinstance(seed, Sequence) else (seed,)
     if not parts or not all(isinstance(part, Integral) and int(part) >= 0 for part in parts):

@@ -20,8 +20,8 @@ Progress = Callable[[int, int | None], None]
 MAX_HORIZON = 10**12
 # A value is unresolved unless it is right to this share of itself.
 ACCURACY = 1e-4
-# A mean that rests on fewer effective paths than this is flagged, and so is a resampled one that
-# rests on less than this share of them.
+# A mean that rests on fewer effective paths than this, or than half of all, is flagged. So is a
+# resampled one that rests on less than this share of them.
 FEW_PATHS, _FEW_RESAMPLED = 10, 0.04
 _SHOWN_IN_REPR = 4
 # The method of an Estimate that is none.
@@ -35,7 +35,8 @@ class Curve:
     `log10` is −inf only for an exact zero, and NaN for a value that is unresolved.
     `relative_error` estimates how far a finite law's exact values can be off. It is None for
     closed forms, which are right to float64's last digits, and for sampled values. If a
-    quantity can be negative, `log10` is of its size, and `signs` has ±1 for each value.
+    quantity can be negative, `log10` is of its size, and `signs` has ±1 for each value. An
+    unresolved value keeps `log10_bound`, which its size does not pass.
     """
 
     horizons: Ints
@@ -43,6 +44,7 @@ class Curve:
     method: str
     relative_error: Floats | None = field(default=None, kw_only=True)
     signs: Floats | None = field(default=None, kw_only=True)
+    log10_bound: Floats | None = field(default=None, kw_only=True)
 
     @property
     def values(self) -> Floats:
@@ -62,16 +64,16 @@ class Curve:
         return columns | {"method": [self.method] * len(self.horizons)}
 
     def plot(self, axes: "Axes", **style: Any) -> "Axes":
-        """Draw on Matplotlib axes. Heights are logarithms, labelled as powers of ten.
-
-        Negative values have none, and are left out.
-        """
-        from spectral_forgetting.axes import decade_axis
-
+        """Draw the values on logarithmic Matplotlib axes. Zeros and negative ones are left out."""
+        if np.any(np.abs(self._drawable) > 300):
+            raise ValueError(
+                "these values leave float64's range; draw their logarithms, as in "
+                "axes.semilogx(curve.horizons, curve.log10)"
+            )
         self._draw(axes, {"label": self.method} | style)
         axes.set(xscale="log", xlabel="horizon $k$")
-        axes.autoscale(axis="y")
-        decade_axis(axes)
+        if np.isfinite(self._drawable).any():
+            axes.set_yscale("log")
         return axes
 
     @property
@@ -85,7 +87,7 @@ class Curve:
     def _draw(self, axes: "Axes", style: dict[str, Any]) -> None:
         if np.isfinite(self.log10).sum() == 1:
             style = {"marker": "_"} | style
-        axes.plot(self.horizons, self._drawable, **style)
+        axes.plot(self.horizons, 10**self._drawable, **style)
 
     def _entry(self, index: int) -> str:
         sign = "-" if self._is_negative[index] else ""
@@ -138,11 +140,12 @@ class Estimate(Curve):
     @property
     def few_paths(self) -> NDArray[np.bool_]:
         """Where a few paths carry the mean, so that it and its error bar are probably too low."""
+        fewest = min(FEW_PATHS, (self.paths or self.samples) / 2)
         if self.effective_paths is None or self.paths is None:
-            return self.effective_sample_size < FEW_PATHS
+            return self.effective_sample_size < fewest
         # Resampling keeps the paths' losses alike, unless it has dropped the ones that matter.
         share = _FEW_RESAMPLED if self.samples < self.paths else 0
-        return self.effective_paths < max(FEW_PATHS, share * self.paths)
+        return self.effective_paths < max(fewest, share * self.paths)
 
     def log10_interval(self, confidence: float = 0.95) -> tuple[Floats, Floats]:
         """The ends of Student's t interval; the lower is −inf where the interval reaches 0."""
@@ -164,15 +167,15 @@ class Estimate(Curve):
     def _draw(self, axes: "Axes", style: dict[str, Any]) -> None:
         from spectral_forgetting.axes import markers
 
-        logs, reach = self._drawable, 2 * self.relative_standard_error
-        colour = markers(axes, self.horizons, logs, self.few_paths, **style)
+        values, reach = 10**self._drawable, 2 * self.relative_standard_error
+        colour = markers(axes, self.horizons, values, self.few_paths, **style)
         # A bar that would reach 0 stops a decade down.
-        low = logs + log10(np.maximum(1 - reach, 0.1))
-        axes.vlines(self.horizons, low, logs + log10(1 + reach), color=colour)
+        low, high = values * np.maximum(1 - reach, 0.1), values * (1 + reach)
+        axes.vlines(self.horizons, low, high, color=colour)
 
     def _entry(self, index: int) -> str:
         entry, error = super()._entry(index), self.relative_standard_error[index]
-        if math.isfinite(error):
+        if math.isfinite(error) and math.isfinite(self.log10[index]):
             entry += f" ± {error:.1%}"
         return f"{entry} from few paths" if self.few_paths[index] else entry
 

@@ -1,8 +1,8 @@
 """Sums over blocks of samples, from which a mean and its standard error follow."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +31,7 @@ class Tally:
     round_off: Floats  # the mean of their rounding errors
     # Where samples that are all 0 mean a true 0, and not that they missed the paths that matter.
     may_be_zero: NDArray[np.bool_]
+    hides_few_paths: bool = False  # whether a mean that a few paths carry is unresolved
 
     @classmethod
     def of_samples(
@@ -40,7 +41,6 @@ class Tally:
         logs: Floats,
         log10_errors: Floats,
         signs: Floats | float = 1.0,
-        may_be_zero: NDArray[np.bool_] | bool = True,
     ) -> Self:
         """Tally one block from log₁₀ of its samples' sizes and errors, as samples × horizons."""
         is_lost = np.isnan(logs) | (logs == np.inf)
@@ -59,7 +59,7 @@ class Tally:
             np.sum((values - mean) ** 2, axis=0)[None],
             np.abs(values).mean(axis=0)[None],
             errors.mean(axis=0)[None],
-            np.broadcast_to(may_be_zero, (1, len(horizons))),
+            np.ones((1, len(horizons)), bool),
         )
 
     @classmethod
@@ -69,7 +69,9 @@ class Tally:
         for curve in curves:
             method = curve.how if isinstance(curve, Estimate) else curve.method
             signs = 1.0 if curve.signs is None else curve.signs
-            errors = np.where(np.isnan(curve.log10), np.inf, -np.inf)
+            # An unresolved value counts as 0, with its bound as the error.
+            bounds = np.inf if curve.log10_bound is None else curve.log10_bound
+            errors = np.where(np.isnan(curve.log10), bounds, -np.inf)
             blocks.append(
                 cls.of_samples(curve.horizons, method, curve.log10[None], errors[None], signs)
             )
@@ -81,7 +83,19 @@ class Tally:
         methods = sorted({method for part in parts for method in part.method.split(_OR)})
         names = "counts", "log10_unit", "mean", "spread", "size", "round_off", "may_be_zero"
         arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
-        return cls(parts[0].horizons, _OR.join(methods), **arrays)
+        return cls(
+            parts[0].horizons, _OR.join(methods), **arrays, hides_few_paths=parts[0].hides_few_paths
+        )
+
+    def may_hide_a_zero(self) -> bool:
+        """Tell whether some block is all round-off at some horizon."""
+        return bool(np.any(self.size <= self.round_off / ACCURACY))
+
+    def with_zeros(self, known: NDArray[np.bool_]) -> Self:
+        """Set the samples to 0 at these horizons, and trust no mean of 0 at any other."""
+        names = "mean", "spread", "size", "round_off"
+        arrays: dict[str, Any] = {name: np.where(known, 0, getattr(self, name)) for name in names}
+        return replace(self, **arrays, may_be_zero=np.broadcast_to(known, self.mean.shape))
 
     def estimate(self) -> Estimate:
         """Compute the mean of all the samples. It is unresolved where round-off could explain it.
@@ -119,7 +133,8 @@ class Tally:
         def where_resolved(values: Floats) -> Floats:
             return np.where(is_resolved, values, np.nan)
 
-        return Estimate(
+        bound = np.where(size + round_off > 0, log10(size + round_off) + unit, np.inf)
+        estimate = Estimate(
             horizons=self.horizons,
             log10=where_resolved(log10(np.abs(mean)) + unit),
             method=self.method,
@@ -130,6 +145,17 @@ class Tally:
             effective_paths=np.full(len(mean), np.inf)
             if self.method == ONE_PATH and paths == 1
             else where_resolved(effective_paths),
+            log10_bound=np.where(is_resolved, np.nan, bound),
             signs=np.where(mean < 0, -1.0, 1.0),
             known_standard_error=where_resolved(plain_error) if np.any(mean == 0) else None,
+        )
+        if not self.hides_few_paths:
+            return estimate
+        # Such a mean is typically far too low, so nothing bounds the true value.
+        few = estimate.few_paths
+        return replace(
+            estimate,
+            log10=np.where(few, np.nan, estimate.log10),
+            relative_standard_error=np.where(few, np.nan, estimate.relative_standard_error),
+            log10_bound=np.where(few, np.inf, estimate.log10_bound),
         )

@@ -4,8 +4,10 @@ import re
 import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
+from unicodedata import normalize
 
 _LONGEST_NAME = 40
+NUMBER = re.compile(r"[+−-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+−-]?\d+)?")
 
 
 def printable(text: str) -> str:
@@ -51,3 +53,16 @@ def spelled(value: Any, digits: int = 17) -> str:
 
 def is_numeric(values: Iterable[Any]) -> bool:
     return all(type(value) in (int, float) for value in values)
+
+
+def plain_number(cell: str) -> str | None:
+    """One spelling for each number, such as 1 for 1.0; None for any other text."""
+    if not NUMBER.fullmatch(cell) or len(cell) > 15:
+        return cell if cell.isascii() and cell.isdecimal() else None
+    return f"{float(cell.replace('−', '-').replace(',', '.')) + 0.0:.15g}"
+
+
+def loosely(name: str) -> str:
+    """Spell a name so that it equals those that differ only in case, spacing or a last dot."""
+    plain = " ".join(printable(normalize("NFKC", name)).casefold().split()).rstrip(".")
+    return plain_number(plain) or plain

@@ -9,9 +9,9 @@ import math
 import numpy as np
 import pytest
 
-from spectral_forgetting import AngleRichness, Curve, SharedNullSpike
+from spectral_forgetting import AngleRichness, Curve, SharedNullSpike, bounds
 from spectral_forgetting.claims import printed
-from spectral_forgetting.theory import bounds, surrogate
+from spectral_forgetting.claims import surrogate_bounds as surrogate
 
 A = np.array
 # The projectors of the tasks [1, 0] and [1, 1].

@@ -5,16 +5,13 @@ from itertools import compress
 
 import numpy as np
 import pytest
-from forcing import solved_by
+from forcing import ALL_MODES, RECURSION, REDUCED_BASIS, solved_by
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from literal_fits import by_matrix_powers, case, enumerated
 from oracles import disguised_sum, random_tasks, relative_errors
 
 from spectral_forgetting import FiniteLaw, GradientSteps, Relaxed, Ridge, SampledLaw, simulate
-from spectral_forgetting.theory.finite.recursion import Recursion
-from spectral_forgetting.theory.finite.spectral.dense import Dense
-from spectral_forgetting.theory.finite.spectral.krylov import Krylov
 
 UPDATES = [None, Ridge(0.3), GradientSteps(3, 0.02), Relaxed(0.6)]
 KINDS = ["target", "labels that fit", "labels that disagree"]
@@ -79,7 +76,7 @@ def test_zero_tasks_repeated_rows_and_ties_against_enumeration(seed, update):
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("update", UPDATES, ids=str)
-@pytest.mark.parametrize("solver", [Recursion, Dense, Krylov])
+@pytest.mark.parametrize("solver", [RECURSION, ALL_MODES, REDUCED_BASIS])
 def test_each_solver_against_enumeration(solver, update, kind):
     arguments, labels = case(1, kind)
     with solved_by(solver):
@@ -131,7 +128,7 @@ def test_no_target_is_the_mean_over_an_orthonormal_set_and_its_negative(order, u
 
 @pytest.mark.parametrize("update", UPDATES, ids=str)
 @pytest.mark.parametrize("noise", [1, 1e-3])
-@pytest.mark.parametrize("solver", [Dense, Krylov])
+@pytest.mark.parametrize("solver", [ALL_MODES, REDUCED_BASIS])
 def test_labels_that_disagree_at_long_horizons(solver, noise, update):
     rng, tasks = np.random.default_rng(5), random_tasks(5, 4, [2, 3, 1, 2])
     tasks = [task * [1, 1, 0.3, 0.05] for task in tasks]
@@ -156,7 +153,7 @@ def test_a_wide_law_against_its_disguised_blocks(update):
     )
     law = FiniteLaw(disguised_sum(blocks)[0], labels=np.hstack(list(labels)), update=update)
     for curve, values in zip((law.forgetting(LONG), law.mean_loss(LONG)), right, strict=True):
-        assert "Krylov" in curve.method
+        assert "reduced basis" in curve.method
         first = int(update is None and values[0] < 1e-20)  # an exact fit has F(1) = 0
         errors = relative_errors(curve, np.log10(np.abs(values) + 1e-300))[first:]
         assert np.all(errors <= curve.relative_error[first:] + 1e-8)
@@ -173,7 +170,7 @@ def test_levels_that_coincide():
     assert law.floor() == pytest.approx(4 / 3)
 
 
-@pytest.mark.parametrize("solver", [Recursion, Dense, Krylov])
+@pytest.mark.parametrize("solver", [RECURSION, ALL_MODES, REDUCED_BASIS])
 def test_tall_tasks_forget_all_but_the_last(solver):
     rng, tasks = np.random.default_rng(7), random_tasks(7, 3, [30, 40])
     labels = [rng.standard_normal(len(task)) for task in tasks]

@@ -2,14 +2,13 @@
 
 import numpy as np
 import pytest
-from forcing import solved_by
+from forcing import ALL_MODES, RECURSION, REDUCED_BASIS, solved_by
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from literal_fits import by_matrix_powers, case, enumerated_scores
 from oracles import random_tasks
 
 from spectral_forgetting import FiniteLaw, GradientSteps, Relaxed, Ridge, analyze, simulate
-from spectral_forgetting.laws.choice import Dense, Krylov, Recursion
 
 UPDATES = {
     "exact": None,
@@ -88,12 +87,12 @@ def test_the_rate_and_the_classical_bound_of_gains_above_1(factor):
     assert "recursion" in law.forgetting([3000]).method
 
 
-@pytest.mark.parametrize("solver", [Recursion, Dense, Krylov])
+@pytest.mark.parametrize("solver", [RECURSION, ALL_MODES, REDUCED_BASIS])
 @pytest.mark.parametrize("kind", ["target", "labels that fit", "labels that disagree"])
 def test_the_test_loss_on_the_tasks_own_rows_is_the_mean_loss_at_any_horizon(kind, solver):
     arguments, labels = case(5, kind)
     law = FiniteLaw(**arguments, test=list(zip(arguments["tasks"], labels, strict=True)))
-    horizons = [3, 300] if solver is Recursion else [3, 300, 10**6, 10**9]
+    horizons = [3, 300] if solver == RECURSION else [3, 300, 10**6, 10**9]
     with solved_by(solver):
         right = law.mean_loss(horizons).log10
         assert np.isfinite(right).all()

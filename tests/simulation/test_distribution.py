@@ -6,6 +6,7 @@ from oracles import path_forgetting, richness_projector, spike_projector, standa
 from scipy.stats import ks_2samp
 
 from spectral_forgetting import AngleRichness, SharedNullSpike, simulate
+from spectral_forgetting.learning.orders import RANDOM
 from spectral_forgetting.learning.quantities import FORGETTING
 
 # With null spaces of dimension 1 and 2, and the smallest and largest reservoirs.
@@ -18,9 +19,11 @@ HORIZONS = [2, 6]
 
 
 def paths(law, method, count, seed):
-    _, simulator = None, law._simulators("random", seed, FORGETTING)[method]()
-    samples = simulator(np.array(HORIZONS), count, np.random.default_rng(seed), lambda _: None)
-    return 10 ** samples.log10[:, 0]
+    simulator = law._simulator(method, RANDOM, (FORGETTING,), (seed,))
+    found = simulator(
+        np.array(HORIZONS), range(count), np.random.SeedSequence(seed), lambda _: None
+    )
+    return (found.scaled * 10**found.log10_scale)[:, 0]
 
 
 def same_distribution(first, second):

@@ -3,8 +3,7 @@ import pytest
 from oracles import EXAMPLE_A, EXAMPLE_B, random_tasks, standard_errors_off
 
 from spectral_forgetting import AngleRichness, FiniteLaw, SharedNullSpike, simulate
-from spectral_forgetting.laws import runs
-from spectral_forgetting.theory.axial import AxialTheory
+from spectral_forgetting.families.closed_forms import AxialTheory
 
 
 def test_intervals_hold_the_exact_value_where_the_plain_means_do_not():
@@ -41,7 +40,7 @@ def test_intervals_hold_the_exact_value_where_the_plain_means_do_not():
 def test_it_meets_the_exact_curve_without_looking_at_it(law, monkeypatch):
     exact = law.forgetting([3, 40, 200])
     monkeypatch.delattr(AxialTheory, "log10_forgetting")
-    monkeypatch.delattr(runs, "exact_trace")
+    monkeypatch.delattr(FiniteLaw, "curves")
     estimate = simulate(law, [3, 40, 200], 10_000, seed=0, method="resampled")
     assert estimate.samples == 20
     assert np.all(standard_errors_off(estimate, exact) < 4.5)
@@ -55,13 +54,3 @@ def test_tiny_groups_are_still_unbiased():
     error = np.std(means) / np.sqrt(len(means))
     assert np.mean(means) == pytest.approx(law.forgetting([6]).values[0], abs=4 * error)
     assert error < 0.02 * np.mean(means)
-
-
-def test_the_shadow_stays_clear_of_subnormal_numbers():
-    """Tasks of full rank wipe it out, and labels that disagree keep the error from shrinking."""
-    law = FiniteLaw(random_tasks(0, 5, [6, 6, 4]), labels=[np.ones(6), np.arange(6), np.ones(4)])
-    chain, rng = runs.resampled_simulator(law._in_order()).chain, np.random.default_rng(0)
-    state, _ = chain.start(8, rng)
-    for record in chain.draw(40, 8, rng):
-        chain.step(state, record)
-    assert np.all(np.abs(state.errors[:, -1]).max(axis=1) > 1e-50)

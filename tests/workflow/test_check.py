@@ -6,7 +6,7 @@ import pytest
 from checkouts import SMALL
 from in_process import summarised
 
-from spectral_forgetting.simulation.reduced import AxialChain
+from spectral_forgetting.families.reduced import AxialChain
 from spectral_forgetting.sweeps.check import compare, describe
 
 LAUNCH = "src/spectral_forgetting/sweeps/launch.py"

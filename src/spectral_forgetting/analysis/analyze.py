@@ -9,15 +9,12 @@ from pydantic import Field
 from spectral_forgetting.analysis import curve_report, report
 from spectral_forgetting.analysis.findings import Stages, findings, settled_from, survey
 from spectral_forgetting.analysis.options import Options
-from spectral_forgetting.analysis.plan import plan, spectral_runs
+from spectral_forgetting.analysis.plan import plan, runs_to_any_horizon
 from spectral_forgetting.analysis.remarks import notes_on, warnings_on
 from spectral_forgetting.analysis.result import Findings, Floor, Inputs, Optimum, Rates, Task
 from spectral_forgetting.curve import MAX_HORIZON, Progress, no_progress
 from spectral_forgetting.laws.finite import FiniteLaw
-from spectral_forgetting.learning.quantities import FORGETTING, SQUARED_ERROR
 from spectral_forgetting.text import with_flags
-from spectral_forgetting.theory.finite.problem import Problem
-from spectral_forgetting.theory.finite.spectral.noise import log10_least_mean_loss, log10_limit
 
 
 class Analysis(Findings, Rates, Inputs):
@@ -40,7 +37,7 @@ class Analysis(Findings, Rates, Inputs):
 
 
 def analyze(law: FiniteLaw, horizons: ArrayLike | None = None, **options: Any) -> Analysis:
-    """What `forgetting analyze` reports on a finite law. Print the result to read it.
+    """Compute what `forgetting analyze` reports on a finite law. Print the result to read it.
 
     The options are `order`, `tolerance`, `minutes`, `trajectories` and `seed`, as for the command.
     A list of orders compares them.
@@ -48,51 +45,46 @@ def analyze(law: FiniteLaw, horizons: ArrayLike | None = None, **options: Any) -
     if not isinstance(law, FiniteLaw):
         raise ValueError(f"analyze needs a FiniteLaw, got {law!r}; draw one with law.sample(count)")
     checked = Options.checked(horizons, **options)
-    problems = problems_of(law, checked)
-    inputs, rates = inputs_of(law, problems), rates_of(law)
-    return analysis_of(inputs, rates, problems, checked, lambda _: no_progress)
-
-
-def problems_of(law: FiniteLaw, options: Options) -> list[Problem]:
-    """The law in each of the orders, once."""
-    problems = map(law._in_order, options.orders)
-    return list({problem.order.name: problem for problem in problems}.values())
+    inputs, rates = inputs_of(law, checked), rates_of(law)
+    return analysis_of(law, inputs, rates, checked, lambda _: no_progress)
 
 
 def analysis_of(
-    inputs: Inputs, rates: Rates, problems: list[Problem], options: Options, stage: Stages
+    law: FiniteLaw, inputs: Inputs, rates: Rates, options: Options, stage: Stages
 ) -> Analysis:
-    """The landmarks come first, since the default horizons go on until the curves have settled."""
-    tolerance, horizons = options.tolerance, options.horizons
-    surveys = {p: survey(p, spectral_runs(p, options), tolerance, stage, {}) for p in problems}
+    """Find the landmarks first, since the default horizons go on until the curves have settled."""
+    orders, horizons = list(_orders_of(law, options).values()), options.horizons
+    surveys = [
+        survey(law, runs_to_any_horizon(law, o, options), options.tolerance, stage) for o in orders
+    ]
     if horizons is None:
-        settled = max(64, *(settled_from(p, surveys[p], tolerance) for p in problems))
+        pairs = zip(orders, surveys, strict=True)
+        settled = max(64, *(settled_from(law, *pair, options.tolerance) for pair in pairs))
         powers = np.minimum([4**n for n in range(1, 21) if 4 ** (n - 1) < settled], MAX_HORIZON)
-        passes = [p.tasks.count if p.order.independent else p.order.period for p in problems]
-        horizons = np.union1d(powers, passes)
-    plans = {problem: plan(problem, options, int(horizons[-1])) for problem in problems}
+        tasks = np.count_nonzero(law.probabilities)
+        horizons = np.union1d(
+            powers, [tasks if law.order(o).draws else law.pass_length(o) for o in orders]
+        )
+    plans = [plan(law, order, options, int(horizons[-1])) for order in orders]
     if options.horizons is None:
-        furthest = max(run.reach for runs in plans.values() for run in runs)
+        furthest = max(run.reach for runs in plans for run in runs)
         horizons = horizons[horizons <= max(furthest, 4)]
 
-    found = []
-    for problem, runs in plans.items():
-        landmarks = survey(problem, runs, tolerance, stage, surveys[problem])
-        found.append(findings(problem, runs, landmarks, horizons, options, stage))
-    return Analysis(**dict(inputs), **dict(rates), **dict(found[0]), other_orders=found[1:])
+    each = zip(orders, plans, surveys, strict=True)
+    first, *others = (findings(law, *parts, horizons, options, stage) for parts in each)
+    return Analysis(**dict(inputs), **dict(rates), **dict(first), other_orders=others)
 
 
-def inputs_of(law: FiniteLaw, problems: list[Problem]) -> Inputs:
-    origin, described = law.origin, law.describe()
-    columns = law._task_names, described.rows, described.ranks, described.probabilities
+def inputs_of(law: FiniteLaw, options: Options) -> Inputs:
+    orders, origin, described = _orders_of(law, options), law.origin, law.describe()
+    columns = law.task_names, described.rows, described.ranks, law.probabilities
     tasks = [
         Task(name=name, rows=rows, rank=rank, probability=probability)
         for name, rows, rank, probability in zip(*columns, strict=True)
     ]
-    residual = origin.relative_residual
-    if described.fit:
-        residual = described.fit.relative_residual
-    notes = notes_on(law, [problem.order for problem in problems])
+    residual = (
+        origin.relative_residual if described.solution is None else described.relative_residual
+    )
     return Inputs(
         file=origin.file,
         tasks=tasks,
@@ -107,25 +99,24 @@ def inputs_of(law: FiniteLaw, problems: list[Problem]) -> Inputs:
         log10_removed_floor=origin.log10_removed_floor,
         outputs=described.outputs,
         classes=origin.class_names,
-        update=described.update,
+        update=str(law.update),
         starts_at_zero=described.starts_at_zero,
-        fits_each_task=bool(problems[0].forgets_nothing(np.ones(1, int))[0]),
-        orders=[problem.order.name for problem in problems],
-        notes=list(map(with_flags, notes)),
+        fits_each_task=law.fits_each_task(),
+        orders=list(orders),
+        notes=list(map(with_flags, notes_on(law, orders.values()))),
         warnings=list(map(with_flags, warnings_on(law))),
     )
 
 
 def rates_of(law: FiniteLaw, progress: Progress = no_progress) -> Rates:
-    if not law._update.is_steady:
+    if not law.has_rate():
         return Rates(rho=None, visible_gap=None, classical_gap=None)
-    gap, problem = law.visible_gap(progress=progress), law._in_order()
-    operator, floor, optimum = problem.operator, None, None
-    if problem.tasks.disagree:
+    gap, floor, optimum = law.visible_gap(progress=progress), None, None
+    if (log10_floor := law.log10_floor()) != -np.inf:
         floor = Floor(
-            log10_loss=log10_limit(problem, FORGETTING),
-            log10_squared_error=log10_limit(problem, SQUARED_ERROR),
-            log10_least_mean_loss=log10_least_mean_loss(problem),
+            log10_loss=log10_floor,
+            log10_squared_error=law.log10_floor("visible_error"),
+            log10_least_mean_loss=law.log10_least_mean_loss(),
         )
     if found := law.origin.optimum:
         optimum = Optimum(
@@ -138,7 +129,17 @@ def rates_of(law: FiniteLaw, progress: Progress = no_progress) -> Rates:
         visible_gap=gap,
         visible_gap_relative_error=law.visible_gap_error(),
         rho=law.rate(),
-        classical_gap=operator.mean_error_gap if floor else operator.classical_gap,
+        classical_gap=law.classical_gap(),
         floor=floor,
         optimum=optimum,
     )
+
+
+def _orders_of(law: FiniteLaw, options: Options) -> dict[str, Any]:
+    """Give each of the orders once, by its name."""
+    if not law.update.is_linear or any(map(callable, options.orders)):
+        raise ValueError(
+            "replay and functions of your own have no exact curve; use simulate(law, horizons, "
+            "order=…, quantity=…) or train(law)"
+        )
+    return {law.order(order).name: order for order in options.orders}

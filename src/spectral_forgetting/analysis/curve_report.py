@@ -9,7 +9,7 @@ from spectral_forgetting.analysis.report import rate
 from spectral_forgetting.analysis.result import Findings, Settling
 from spectral_forgetting.curve import as_text
 from spectral_forgetting.learning.orders import RANDOM, WORDS
-from spectral_forgetting.learning.quantities import FORGETTING, QUANTITIES, Quantity
+from spectral_forgetting.learning.quantities import FORGETTING, NAMED, Quantity
 from spectral_forgetting.text import printable, shortened, wrapped
 
 _NEVER_LEARNED = "F also counts what was never learned: a task keeps some loss after its own step."
@@ -88,7 +88,7 @@ def _caveats(found: Findings, orders: int) -> Iterator[str]:
 
 
 def _left_out(found: Findings, orders: int) -> str:
-    missing = [f"the {QUANTITIES[name].heading} past k = {k:,}" for name, k in found.reach.items()]
+    missing = [f"the {NAMED[name].heading} past k = {k:,}" for name, k in found.reach.items()]
     if len(missing) == len(found.quantities) and len(set(found.reach.values())) == 1:
         reach = found.reach[FORGETTING.name]
         missing = [f"the curves past k = {reach:,}" if reach else "the curves"]

@@ -6,9 +6,25 @@ from typing import Any
 
 import numpy as np
 
+from spectral_forgetting.analysis import bounds
 from spectral_forgetting.analysis.options import Options
-from spectral_forgetting.analysis.plan import FEW_TASKS, minutes_needed, reported
-from spectral_forgetting.analysis.result import Curves, Findings, Method, Peak, Settling, field_name
+from spectral_forgetting.analysis.plan import (
+    FEW_TASKS,
+    Run,
+    has_expansion,
+    minutes_needed,
+    reported,
+)
+from spectral_forgetting.analysis.result import (
+    REPORTED,
+    Curves,
+    Findings,
+    Method,
+    Peak,
+    Settling,
+    asked_as,
+    field_name,
+)
 from spectral_forgetting.curve import (
     MAX_HORIZON,
     Curve,
@@ -19,70 +35,78 @@ from spectral_forgetting.curve import (
     ends_of_passes,
     log_grid,
 )
-from spectral_forgetting.laws.choice import Run
-from spectral_forgetting.laws.runs import Found, exact_curves, landmarks_of, resampled_curves
+from spectral_forgetting.exact.landmarks import Landmarks, first_under
+from spectral_forgetting.laws.finite import FiniteLaw
+from spectral_forgetting.laws.simulate import simulate_curves
 from spectral_forgetting.learning.orders import Order
-from spectral_forgetting.learning.quantities import FORGETTING, REPORTED, TASK_LOSSES, Quantity
-from spectral_forgetting.theory.finite import bounds
-from spectral_forgetting.theory.finite.problem import Problem
-from spectral_forgetting.theory.finite.walks import gap_per_task
-from spectral_forgetting.theory.landmarks import Landmarks, first_under
+from spectral_forgetting.learning.quantities import FORGETTING, TASK_LOSSES, Quantity
 
+# One curve for each quantity, or for each task.
+Found = dict[Quantity, list[Curve]]
 # Starts a named stage of long work, and gives its progress callback.
 Stages = Callable[[str], Progress]
 Survey = dict[Quantity, Landmarks]
 # Up to this many steps, each of them is drawn.
 _SHORT_RUN = 20
+_EVERY_HORIZON = 10_000
 
 
-def survey(
-    problem: Problem, runs: list[Run], tolerance: float, stage: Stages, known: Survey
-) -> Survey:
-    """The landmarks of the curves that can be had at every horizon, added to those known."""
-    found = dict(known)
-    for run in runs:
-        for quantity in run.quantities:
-            if run.any_horizon and quantity in REPORTED and quantity not in found:
-                progress = _progress(problem, run, stage)
-                found[quantity] = landmarks_of(problem, run, quantity, tolerance, progress)
-    return found
+def survey(law: FiniteLaw, runs: list[Run], tolerance: float, stage: Stages) -> Survey:
+    """Find the landmarks of the curves that can be had at every horizon."""
+    quantities = [quantity for run in runs for quantity in run.quantities if quantity in REPORTED]
+    return {q: law.landmarks(asked_as(q), tolerance, progress=stage(q.heading)) for q in quantities}
 
 
-def settled_from(problem: Problem, landmarks: Survey, tolerance: float) -> int:
-    """Where all the curves have settled, as far as that is known or can be guessed."""
-    guess = bounds.settling_guess(problem, tolerance)
-    settlings = [_settling(problem, quantity, landmarks, tolerance) for quantity in REPORTED]
-    return max(each.exact or each.by_bound or guess for each in settlings)
+def settled_from(law: FiniteLaw, order: Any, landmarks: Survey, tolerance: float) -> int:
+    """Find where all the curves have settled, as far as that is known or can be guessed."""
+    settlings = [_settling(law, order, quantity, landmarks, tolerance) for quantity in REPORTED]
+    known = [each.exact or each.by_bound for each in settlings]
+    guess = 0 if all(known) else bounds.settling_guess(law, order, tolerance)
+    return max(each or guess for each in known)
 
 
 def findings(
-    problem: Problem,
+    law: FiniteLaw,
+    order: Any,
     runs: list[Run],
     landmarks: Survey,
     horizons: Ints,
     options: Options,
     stage: Stages,
 ) -> Findings:
-    """The table at these horizons, and the same curves on a grid for drawing."""
+    """Compute the table at these horizons, and the same curves on a grid for drawing."""
+    in_order = law.order(order)
     peak, last = _exact_peak(landmarks.get(FORGETTING)), int(horizons[-1])
-    drawn_to = max(last, settled_from(problem, landmarks, options.tolerance)) if landmarks else last
+    drawn_to = (
+        max(last, settled_from(law, order, landmarks, options.tolerance)) if landmarks else last
+    )
     reach = max(horizons[horizons <= max(run.reach for run in runs)], default=last)
-    steps = _single_steps(problem.order, int(reach))
-    grid = np.union1d(_grid(problem.order, drawn_to, peak), np.r_[horizons, steps])
+    steps = _single_steps(in_order, int(reach))
+    grid = np.union1d(_grid(in_order, drawn_to, peak), np.r_[horizons, steps])
     found: Found = {}
     for run in runs:
-        found |= _curves(problem, run, horizons, grid, options.seed, _progress(problem, run, stage))
+        found |= _curves(
+            law,
+            order,
+            run,
+            horizons,
+            grid,
+            options.seed,
+            stage(f"{run.quantities[0].heading}, {in_order.name}"),
+        )
     if FORGETTING not in landmarks:
-        peak = _largest(problem, found.get(FORGETTING))
+        peak = _largest(law, order, found.get(FORGETTING))
 
-    table = _columns(problem, found, horizons)
+    table = _columns(law, order, found, horizons)
     fields: dict[str, Any] = {"few_paths": {}}
-    for quantity in reported(problem):
+    for quantity in reported(law):
         name, curves = quantity.name, found.get(quantity)
         fields[field_name(quantity, "method")] = _method(curves)
         fields[f"unresolved_{name}"] = horizons[np.isnan(table.logs(quantity))].tolist()
         if quantity in REPORTED:
-            fields[f"{name}_settles"] = _settling(problem, quantity, landmarks, options.tolerance)
+            fields[f"{name}_settles"] = _settling(
+                law, order, quantity, landmarks, options.tolerance
+            )
         if curves and isinstance(estimate := curves[0], Estimate):
             fields["few_paths"][name] = estimate.horizons[estimate.few_paths].tolist()
             fields |= {"trajectories": estimate.paths, "seed": options.seed}
@@ -90,26 +114,22 @@ def findings(
     return Findings(
         **dict(table),
         **fields,
-        order=problem.order.name,
-        has_expansion=problem.has_expansion,
-        gap_per_task=gap_per_task(problem) if found else None,
+        order=in_order.name,
+        has_expansion=has_expansion(law, order),
+        gap_per_task=law.gap_per_task(order) if found and in_order.one_pass else None,
         reach={q.name: run.reach for run in short for q in run.quantities if q in table.quantities},
         peak=peak,
         tolerance=options.tolerance,
-        minutes_needed=minutes_needed(problem, options, runs, last),
-        grid=_columns(problem, found, grid),
+        minutes_needed=minutes_needed(law, order, options, runs, last),
+        grid=_columns(law, order, found, grid),
         single_steps=steps.tolist(),
         asked_horizons=[] if options.horizons is None else horizons.tolist(),
     )
 
 
-def _progress(problem: Problem, run: Run, stage: Stages) -> Progress:
-    return stage(f"{run.quantities[0].title}, {problem.order.name}")
-
-
 def _grid(order: Order, last: int, peak: Peak | None) -> Ints:
     """Horizons to draw, spread over a logarithmic axis."""
-    if order.independent:
+    if order.is_independent:
         return np.union1d(log_grid(1, last), [peak.horizon if peak else 1])
     steps, spread = (
         np.arange(1, min(last, 2 * order.period, 2 * FEW_TASKS) + 1),
@@ -129,31 +149,41 @@ def _single_steps(order: Order, last: int) -> Ints:
 
 
 def _curves(
-    problem: Problem, run: Run, horizons: Ints, grid: Ints, seed: int, progress: Progress
+    law: FiniteLaw, order: Any, run: Run, horizons: Ints, grid: Ints, seed: int, progress: Progress
 ) -> Found:
     """A run's curves at the horizons that it reaches, and on as much of the grid as is cheap."""
     reached = horizons[horizons <= run.reach]
     if not len(reached):
         return {}
     last = int(reached[-1])
-    if run.solver is None:
+    names = list(map(asked_as, run.quantities))
+    found: Any
+    if run.paths:
         sparse = grid[np.searchsorted(grid, log_grid(1, last, 3), "right") - 1]
-        sparse = np.arange(1, last + 1) if last <= _SHORT_RUN else sparse
-        return resampled_curves(problem, run, np.union1d(reached, sparse), seed, progress)
-    more = grid if run.any_horizon else grid[grid <= last]
-    if problem.has_a_rate and FORGETTING in run.quantities and not run.any_horizon:
-        # The recursion passes every horizon anyway, so the peak is sought among them all.
-        more = np.arange(1, last + 1)
-    return exact_curves(problem, run, np.union1d(reached, more), progress)
+        wanted = np.union1d(reached, np.arange(1, last + 1) if last <= _SHORT_RUN else sparse)
+        found = simulate_curves(
+            law, names, wanted, run.paths, seed, "resampled", order=order, progress=progress
+        )
+    elif run.any_horizon:
+        # With the last horizon among them, the landmarks' work serves again.
+        found = law.curves(names, np.r_[reached, grid, MAX_HORIZON], order, progress=progress)
+    else:
+        # The recursion passes every horizon anyway, so F's peak is sought among them all.
+        is_stepped = law.order(order).is_independent and law.has_rate() and last <= _EVERY_HORIZON
+        more = (
+            np.arange(1, last + 1)
+            if is_stepped and FORGETTING in run.quantities
+            else grid[grid <= last]
+        )
+        found = law.curves(names, np.r_[reached, more], order, progress=progress)
+    return dict(zip(run.quantities, found.values(), strict=True))
 
 
-def _settling(problem: Problem, quantity: Quantity, survey: Survey, tolerance: float) -> Settling:
-    def bound(horizon: int) -> float:
-        return bounds.log10_falling_bound(problem, quantity, np.array([horizon]))[0]
-
-    by_bound = MAX_HORIZON + 1
-    if not math.isnan(bound(1)):
-        by_bound = first_under(bound, math.log10(tolerance))
+def _settling(
+    law: FiniteLaw, order: Any, quantity: Quantity, survey: Survey, tolerance: float
+) -> Settling:
+    bound = bounds.falling_bound(law, order, quantity)
+    by_bound = first_under(bound, math.log10(tolerance)) if bound else MAX_HORIZON + 1
     found = survey[quantity].settles if quantity in survey else None
     return Settling(
         exact=found.horizon if found else None,
@@ -173,7 +203,7 @@ def _exact_peak(landmarks: Landmarks | None) -> Peak | None:
     )
 
 
-def _largest(problem: Problem, found: list[Curve] | None) -> Peak | None:
+def _largest(law: FiniteLaw, order: Any, found: list[Curve] | None) -> Peak | None:
     """The largest of F's computed values, and how much that says."""
     if not found or not np.isfinite(found[0].log10).any():
         return None
@@ -182,7 +212,7 @@ def _largest(problem: Problem, found: list[Curve] | None) -> Peak | None:
     horizon, height = forgetting.horizons[top], forgetting.log10[top]
     if len(forgetting.horizons) < last[0] or isinstance(forgetting, Estimate):
         method = f"{_method(found)}: the largest of some horizons up to k = {last[0]:,}"
-    elif bounds.log10_falling_bound(problem, FORGETTING, last)[0] <= height:
+    elif (bound := bounds.falling_bound(law, order, FORGETTING)) and bound(last[0]) <= height:
         method = "exact"
     else:
         method = f"exact: the largest value up to k = {last[0]:,}"
@@ -195,10 +225,8 @@ def _method(curves: list[Curve] | None) -> Method:
     return "resampled" if isinstance(curves[0], Estimate) else "exact"
 
 
-def _columns(problem: Problem, found: Found, horizons: Ints) -> Curves:
-    fields: dict[str, Any] = {
-        f"log10_{q.name}": [math.nan] * len(horizons) for q in reported(problem)
-    }
+def _columns(law: FiniteLaw, order: Any, found: Found, horizons: Ints) -> Curves:
+    fields: dict[str, Any] = {f"log10_{q.name}": [math.nan] * len(horizons) for q in reported(law)}
     for quantity, curves in found.items():
         error = "relative_standard_error" if isinstance(curves[0], Estimate) else "relative_error"
         for field, name in (
@@ -209,8 +237,8 @@ def _columns(problem: Problem, found: Found, horizons: Ints) -> Curves:
             fields[field] = rows if quantity is TASK_LOSSES else rows[0]
     return Curves(
         horizons=horizons.tolist(),
-        log10_upper_bound=bounds.log10_upper_bound(problem, horizons).tolist(),
-        log10_classical_bound=bounds.log10_classical_bound(problem, horizons).tolist(),
+        log10_upper_bound=bounds.log10_upper_bound(law, order, horizons).tolist(),
+        log10_classical_bound=bounds.log10_classical_bound(law, order, horizons).tolist(),
         **fields,
     )
 

@@ -1,30 +1,33 @@
 """What a reader should know of how a law was read: for the report, and for a sweep's run."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from spectral_forgetting.laws.finite import FiniteLaw
-from spectral_forgetting.learning.orders import Order
 from spectral_forgetting.text import listing
 
 
-def notes_on(law: FiniteLaw, orders: Iterable[Order]) -> list[str]:
-    """What was assumed."""
-    notes, names = [*law.origin.notes, *law.describe().notes()], law._task_names
-    for order in orders:
-        if order.one_pass and order.name == ",".join(map(str, order.one_pass)):
-            listed = listing([repr(names[number]) for number in order.one_pass])
+def notes_on(law: FiniteLaw, orders: Iterable[Any]) -> list[str]:
+    """Say what was assumed."""
+    notes, names = [*law.origin.notes, *law.describe().notes()], law.task_names
+    for order in map(law.order, orders):
+        tasks = [names[number] for number in order.one_pass or []]
+        if order.name == ",".join(map(str, order.one_pass or [])) != ",".join(tasks):
+            listed = listing(list(map(repr, tasks)))
             notes.append(f"The order {order.name} counts tasks from 0, and so repeats {listed}.")
     return notes
 
 
 def warnings_on(law: FiniteLaw) -> list[str]:
-    """What looks like a slip, or lies outside the paper's case."""
-    warnings, described = list(law.origin.warnings), law.describe()
-    ranks = zip(law._task_names, described.ranks, strict=True)
+    """Say what looks like a slip, or lies outside the paper's case."""
+    warnings, ranks = (
+        list(law.origin.warnings),
+        zip(law.task_names, law.describe().ranks, strict=True),
+    )
     full = [repr(name) for name, rank in ranks if rank == law.dimension]
-    if full and law._update.is_exact_fit:
+    if full and law.update.is_exact_fit:
         warnings.append(
             f"Full-rank tasks, outside the paper's regime: {listing(full, 6)}. One of them erases "
             "all that came before; the numbers here remain valid."
         )
-    return [*warnings, *described.doubts()]
+    return warnings

@@ -6,7 +6,8 @@ from pydantic import BaseModel
 
 from spectral_forgetting.learning.quantities import (
     FORGETTING,
-    REPORTED,
+    MEAN_LOSS,
+    SQUARED_ERROR,
     TEST_LOSS,
     Quantities,
     Quantity,
@@ -15,6 +16,13 @@ from spectral_forgetting.learning.quantities import (
 # NaN and infinities become null in JSON.
 Logs = list[float]
 Method = Literal["exact", "resampled", "none"]
+# The columns of every report, and the panels of its plot.
+REPORTED = (FORGETTING, MEAN_LOSS, SQUARED_ERROR)
+
+
+def asked_as(quantity: Quantity) -> str:
+    """Name a quantity for the library. A report's squared error is that on the visible span."""
+    return "visible_error" if quantity is SQUARED_ERROR else quantity.name
 
 
 def field_name(quantity: Quantity, name: str) -> str:

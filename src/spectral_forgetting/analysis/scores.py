@@ -1,26 +1,25 @@
-"""What `forgetting train` reports: the matrix of scores that continual-learning papers print."""
+"""What `forgetting train` reports: the scores that continual-learning papers print.
+
+docs/train.md defines each of them.
+"""
 
 import json
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import permutations
 from typing import Any
 
 import numpy as np
 
-from spectral_forgetting.curve import ACCURACY, Floats, Progress
+from spectral_forgetting.curve import ACCURACY, Floats, Ints, Progress
 from spectral_forgetting.laws.finite import FiniteLaw
-from spectral_forgetting.laws.train import Training, train
-from spectral_forgetting.learning.curriculum import Data
-from spectral_forgetting.learning.loop import Loop, loss_error
-from spectral_forgetting.learning.orders import Listed, Order, OrderLike
-from spectral_forgetting.learning.ranks import EPS, length
-from spectral_forgetting.simulation.blocks import block_stream
+from spectral_forgetting.laws.train import Training, train, train_jointly
+from spectral_forgetting.learning.orders import OrderLike, written_order
+from spectral_forgetting.learning.scoring import Scored
 from spectral_forgetting.text import with_flags
 
 # Up to this many tasks, every order of one pass is tried.
 MAX_TASKS_FOR_ALL_ORDERS = 7
-Matrix = list[list[float]]
 
 
 @dataclass(frozen=True)
@@ -35,9 +34,12 @@ class Orders:
     worst: float
     best_sequence: list[int]
     worst_sequence: list[int]
+    # The same two, as `order` takes them.
+    best_order: str
+    worst_order: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Scores:
     """One path. The score is accuracy for classes and otherwise the loss, on any held-out rows."""
 
@@ -47,140 +49,175 @@ class Scores:
     update: str
     order: str
     seed: int | None  # if the path drew anything
-    sequence: list[int]
+    sequence: Ints
     # Steps × tasks.
-    losses: Matrix
-    test_losses: Matrix | None
-    accuracies: Matrix | None
-    average_accuracy: float | None
-    backward_transfer: float | None
+    losses: Floats
+    test_losses: Floats | None
+    accuracies: Floats | None
+    average_accuracy: float | None = None
+    backward_transfer: float | None = None
+    seen_accuracies: Floats | None = None
+    average_incremental_accuracy: float | None = None
+    forgetting_measure: float | None = None
     average_loss: float
-    loss_increase: float  # backward transfer for the loss
-    joint: float  # the final score of joint training
-    joint_by_task: list[float]
+    loss_increase: float
+    joint: float
+    joint_by_task: Floats
     orders: Orders | None
     notes: list[str]
     warnings: list[str]
     format: int = 1
 
     @property
-    def matrix(self) -> Matrix:
-        return self.accuracies or self.test_losses or self.losses
+    def has_classes(self) -> bool:
+        return self.accuracies is not None
+
+    @property
+    def matrix(self) -> Floats:
+        """The score of each task after each step."""
+        return next(m for m in (self.accuracies, self.test_losses, self.losses) if m is not None)
 
     @property
     def heading(self) -> str:
-        score = "Accuracy" if self.accuracies else "Loss"
-        return f"{score} on {'held-out rows' if self.test_losses else 'the rows that were learned'}"
+        rows = "the rows that were learned" if self.test_losses is None else "held-out rows"
+        return f"{'Accuracy' if self.has_classes else 'Loss'} on {rows}"
 
     def to_json(self) -> str:
-        """What is unresolved or undefined is null."""
-        return json.dumps(_without_nan(asdict(self)), indent=1, ensure_ascii=False)
+        """Write the fields as JSON, with null for what is unresolved or undefined."""
+        return json.dumps(_plain(self), indent=1, ensure_ascii=False)
 
 
 def scores_of(
     law: FiniteLaw, steps: int | None, order: OrderLike, seed: int, paths: int, progress: Progress
 ) -> tuple[Training, Scores]:
-    """`paths` is how many shuffled orders to sample, if they are too many to try."""
-    data, checked = law._data, law._order(order)
-    if data.has_random_target:
+    """Train and score. `paths` shuffled orders are sampled, if there are too many to try all."""
+    if not law.has_labels:
         raise ValueError("training needs a y: give a y column or array, or `rhs`")
-    run = train(law, steps, order, seed, progress=progress)
-    losses, errors = run._losses_with_errors(held_out=bool(data.test))
-    # Each task met before the last step, at the end and just after it was learned.
-    at_end, learned = (-1, run.sequence[:-1]), (np.arange(len(losses) - 1), run.sequence[:-1])
+    run, in_order = train(law, steps, order, seed, progress=progress), law.order(order)
+    scored, sequence, notes = run.on_held_out_rows or run.on_own_rows, run.sequence, []
+    weights = _weights(law, sequence)
 
-    accuracies, joint = run.accuracies, _joint(data)
-    transfer = None if accuracies is None else _mean(accuracies[at_end] - accuracies[learned])
+    try:
+        joint = train_jointly(law, seed)
+    except ValueError as error:  # a user's update may depend on the tasks being apart
+        notes.append(f"Joint training is left out: {error}.")
+        joint = Scored(*np.full((2, 1, len(weights)), np.nan), accuracies=None)
+
     orders = None
-    if checked.draws and not checked.independent:
-        orders = _over_orders(law, checked, len(losses), seed, paths, progress)
+    if in_order.name == "shuffled":
+        orders = _over_orders(law, len(sequence), seed, paths, progress)
     return run, Scores(
         file=law.origin.file,
-        tasks=law._task_names,
+        tasks=law.task_names,
         classes=law.origin.class_names,
-        update=str(law._update),
-        order=checked.name,
-        seed=seed if checked.draws or run._drew else None,
-        sequence=run.sequence.tolist(),
-        losses=run.losses.tolist(),
-        test_losses=None if run.test_losses is None else run.test_losses.tolist(),
-        accuracies=None if accuracies is None else accuracies.tolist(),
-        average_accuracy=None if accuracies is None else _mean(accuracies[-1]),
-        backward_transfer=transfer,
-        average_loss=_mean(losses[-1], errors[-1]),
-        loss_increase=_mean(losses[at_end] - losses[learned], errors[at_end] + errors[learned]),
-        joint=_mean(*joint),
-        joint_by_task=[_mean(*pair) for pair in zip(*joint, strict=True)],
+        update=str(law.update),
+        order=in_order.name,
+        seed=seed if run.has_drawn else None,
+        sequence=sequence,
+        losses=run.losses,
+        test_losses=run.test_losses,
+        accuracies=run.accuracies,
+        average_loss=_mean(scored.losses[-1], scored.errors[-1], weights),
+        loss_increase=_loss_increase(run.on_own_rows, sequence),
+        joint=_mean(*_final_scores(joint), law.probabilities),
+        joint_by_task=joint.resolved_losses[0] if joint.accuracies is None else joint.accuracies[0],
         orders=orders,
-        notes=list(map(with_flags, law.origin.notes)),
-        warnings=list(map(with_flags, law.origin.warnings)),
+        notes=list(map(with_flags, [*law.origin.notes, *notes])),
+        warnings=[],
+        **({} if run.accuracies is None else _class_scores(law, run.accuracies, sequence)),
     )
 
 
-def _mean(values: Floats, errors: Floats | float = 0.0) -> float:
-    """NaN if there are no values, or if their round-off hides it."""
-    if not np.size(values) or np.mean(errors) > ACCURACY * np.mean(np.abs(values)):
-        return math.nan
-    return float(np.mean(values))
+def _class_scores(law: FiniteLaw, accuracies: Floats, sequence: Ints) -> dict[str, Any]:
+    steps, earlier = np.arange(len(sequence)), sequence[:-1]
+    is_learned = np.zeros(accuracies.shape, bool)
+    is_learned[steps, sequence] = True
+    is_learned = np.logical_or.accumulate(is_learned)
+    rows = is_learned * np.array([len(x) for x, _ in law.test or law.tasks])
+    seen = np.vecdot(accuracies, rows) / rows.sum(axis=1)
+    drops = accuracies.max(axis=0, where=is_learned, initial=0) - accuracies[-1]
+    return {
+        "average_accuracy": _mean(accuracies[-1], 0, _weights(law, sequence)),
+        "backward_transfer": _mean(accuracies[-1, earlier] - accuracies[steps[:-1], earlier]),
+        "seen_accuracies": seen,
+        "average_incremental_accuracy": _mean(seen),
+        "forgetting_measure": _mean(drops[np.setdiff1d(earlier, sequence[-1])]),
+    }
 
 
-def _joint(data: Data) -> tuple[Floats, Floats]:
-    """Each task's score, and its round-off."""
-    tasks = data.held_out or data.regressions
-    if data.has_classes:
-        return np.array([task.accuracy(data.joint) for task in tasks]), np.zeros(len(tasks))
-    losses = np.array([task.loss(data.joint) for task in tasks])
-    scales = np.array([task.design.scale for task in tasks])
-    return losses, loss_error(losses, scales, 1000 * EPS * length(data.joint))
+def _loss_increase(own: Scored, sequence: Ints) -> float:
+    """Compute the library's loss increase, to which the last step adds an exact 0."""
+    at_end, learned = (-1, sequence[:-1]), (np.arange(len(sequence) - 1), sequence[:-1])
+    rises = np.r_[own.losses[at_end] - own.losses[learned], 0]
+    return _mean(rises, np.r_[own.errors[at_end] + own.errors[learned], 0])
 
 
-def _over_orders(
-    law: FiniteLaw, shuffled: Order, steps: int, seed: int, paths: int, progress: Progress
-) -> Orders:
-    numbers, orders = np.flatnonzero(law._data.probabilities).tolist(), [shuffled] * paths
-    is_every_order = steps == len(numbers) <= MAX_TASKS_FOR_ALL_ORDERS
+def _over_orders(law: FiniteLaw, steps: int, seed: int, paths: int, progress: Progress) -> Orders:
+    """Every order is learned with the same seed, so that passing one back gives its score."""
+    drawn, names = np.flatnonzero(law.probabilities), law.task_names
+    is_every_order = steps == len(drawn) <= MAX_TASKS_FOR_ALL_ORDERS
     if is_every_order:
-        orders = [Listed(shuffled.name, steps, each) for each in permutations(numbers)]
+        sequences = np.array(list(permutations(drawn)))
+    else:
+        passes = np.tile(drawn, (paths, math.ceil(steps / len(drawn)), 1))
+        shuffled = np.random.default_rng([seed, 1]).permuted(passes, axis=2)
+        sequences = shuffled.reshape(paths, -1)[:, :steps]
 
-    simulator, rng = law._plain_simulator(shuffled.name, ()), block_stream([seed], 0)
-    finals, sequences, drew = [], [], False
-    for path, order in enumerate(orders):
-        loop = simulator.with_order(order).loop(steps, [seed], path, rng)
-        sequences.append([loop.last for _ in loop.run()])
-        finals.append(_final_score(loop, law._data))
-        drew = drew or loop.path._has_drawn()
-        progress(path + 1, len(orders))
+    finals, drew = [], False
+    for sequence in sequences:
+        run = train(law, steps, [names[number] for number in sequence], seed)
+        finals.append(np.average(_final_scores(run.at_the_end), 1, _weights(law, sequence)))
+        drew = drew or run.has_drawn
+        progress(len(finals), len(sequences))
 
     method = f"sampled: {paths:,} orders, seed {seed}"
     if is_every_order:
         method = f"sampled: every order once, seed {seed}" if drew else "exact: every order"
     values, errors = np.transpose(finals)
-    ranking = np.argsort(-values if law._data.has_classes else values, kind="stable")
-    best, worst = ranking[0], ranking[-1]
-    mean = _mean(values, errors)
+    ranking = np.argsort(values if run.at_the_end.accuracies is None else -values, kind="stable")
+    best, worst, mean = ranking[0], ranking[-1], _mean(values, errors)
     return Orders(
-        count=len(orders),
+        count=len(sequences),
         method=method,
         mean=mean,
         spread=math.nan if math.isnan(mean) else float(values.std(ddof=int(not is_every_order))),
         best=_mean(values[best], errors[best]),
         worst=_mean(values[worst], errors[worst]),
-        best_sequence=sequences[best],
-        worst_sequence=sequences[worst],
+        best_sequence=sequences[best].tolist(),
+        worst_sequence=sequences[worst].tolist(),
+        best_order=written_order([names[number] for number in sequences[best]]),
+        worst_order=written_order([names[number] for number in sequences[worst]]),
     )
 
 
-def _final_score(loop: Loop, data: Data) -> Floats:
-    """And its round-off."""
-    tasks = data.held_out or data.regressions
-    if data.has_classes:
-        return np.array([np.mean([task.accuracy(loop.w) for task in tasks]), 0])
-    return np.mean([loop.loss(task) for task in tasks], axis=0)
+def _final_scores(scored: Scored) -> tuple[Floats, Floats]:
+    """Give each task's last score, and its round-off."""
+    if scored.accuracies is None:
+        return scored.losses[-1], scored.errors[-1]
+    return scored.accuracies[-1], np.zeros(scored.accuracies.shape[1])
 
 
-def _without_nan(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without_nan(entry) for key, entry in value.items()}
-    if isinstance(value, list):
-        return list(map(_without_nan, value))
+def _weights(law: FiniteLaw, sequence: Ints) -> Floats:
+    """Weigh the tasks that were learned by their probabilities."""
+    probabilities = law.probabilities
+    is_learned = np.isin(np.arange(len(probabilities)), sequence)
+    return is_learned * (probabilities if probabilities[is_learned].any() else 1.0)
+
+
+def _mean(values: Floats, errors: Floats | float = 0, weights: Floats | None = None) -> float:
+    """Compute a mean, which is NaN if there are no values or if their round-off hides it."""
+    if not np.size(values):
+        return math.nan
+    mean, size, error = (
+        float(np.average(np.broadcast_to(each, np.shape(values)), weights=weights))
+        for each in (values, np.abs(values), errors)
+    )
+    return mean if error <= ACCURACY * size else math.nan
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Scores | Orders):
+        return {name: _plain(field) for name, field in vars(value).items()}
+    if isinstance(value, np.ndarray):
+        return np.where(np.isfinite(value), value.astype(object), None).tolist()
     return None if isinstance(value, float) and not math.isfinite(value) else value

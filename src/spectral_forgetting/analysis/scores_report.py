@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tabulate import tabulate
 
-from spectral_forgetting.analysis.scores import Scores
+from spectral_forgetting.analysis.scores import Orders, Scores
 from spectral_forgetting.text import counted, listing, printable, shortened, wrapped
 
 _MOST_TASKS, _MOST_STEPS = 20, 40
@@ -18,52 +18,66 @@ def report(scores: Scores) -> str:
         *scores.notes,
         f"Update: {scores.update}. Order: {shortened(scores.order)}, for "
         f"{counted(len(scores.sequence), 'step')}.",
-        *(f"Warning: {warning}" for warning in scores.warnings),
     ]
     table = f"{scores.heading} ({path}):\n{_table(scores)}"
-    return "\n\n".join([wrapped(opening), table, wrapped(_summary(scores))])
+    summary = [
+        wrapped(_summary(scores)),
+        *(_orders(scores.orders, scores) if scores.orders else []),
+    ]
+    return "\n\n".join([wrapped(opening), table, "\n".join(summary)])
 
 
-def as_score(value: float, scores: Scores) -> str:
+def _as_score(value: float, scores: Scores) -> str:
     if math.isnan(value):
         return "unresolved"
-    return f"{value:.1%}" if scores.accuracies else f"{value:.3g}"
+    return f"{value:.1%}" if scores.has_classes else f"{value:.3g}"
 
 
 def _table(scores: Scores) -> str:
-    names = [printable(shortened(name, 12)) for name in scores.tasks]
-    rows = [
-        [f"{step:,}", names[number], *(as_score(value, scores) for value in values[:_MOST_TASKS])]
-        for step, (number, values) in enumerate(zip(scores.sequence, scores.matrix, strict=True), 1)
-    ]
-    is_cut = len(rows) > _MOST_STEPS or len(names) > _MOST_TASKS
-    if len(rows) > _MOST_STEPS:
-        rows[_MOST_STEPS // 2 : -_MOST_STEPS // 2] = [["…"]]
-    rows.append(["", "jointly", *(as_score(v, scores) for v in scores.joint_by_task[:_MOST_TASKS])])
-    headers = ["step", "learned", *names[:_MOST_TASKS]]
+    names, steps = [printable(shortened(name, 12)) for name in scores.tasks], len(scores.sequence)
+    seen = scores.seen_accuracies
+
+    def row(step: int) -> list[str]:
+        values = [*scores.matrix[step, :_MOST_TASKS], *([] if seen is None else [seen[step]])]
+        cells = [_as_score(value, scores) for value in values]
+        return [f"{step + 1:,}", names[scores.sequence[step]], *cells]
+
+    if steps <= _MOST_STEPS:
+        rows = list(map(row, range(steps)))
+    else:
+        half = _MOST_STEPS // 2
+        rows = [*map(row, range(half)), ["…"], *map(row, range(steps - half, steps))]
+    joint = [_as_score(value, scores) for value in scores.joint_by_task[:_MOST_TASKS]]
+    rows.append(["", "jointly", *joint])
+    headers = ["step", "learned", *names[:_MOST_TASKS], *([] if seen is None else ["seen"])]
     table = tabulate(rows, headers, "plain", disable_numparse=True, stralign="right")
+    is_cut = steps > _MOST_STEPS or len(names) > _MOST_TASKS
     return f"{table}\nThis is a part of the matrix; --json has all of it." if is_cut else table
 
 
 def _summary(scores: Scores) -> Iterator[str]:
-    joint = f"joint training gives {as_score(scores.joint, scores)}"
+    learned = len(set(scores.sequence.tolist()))
+    over, on_all = "", ""
+    if learned < len(scores.tasks):
+        over, on_all = f" over the {counted(learned, 'task')} learned", " on all the tasks"
+    joint = f"{over}; joint training{on_all} gives {_as_score(scores.joint, scores)}."
     if scores.average_accuracy is None:
-        yield f"Average loss: {as_score(scores.average_loss, scores)}; {joint}."
-        transfer = f"the losses rose by {as_score(scores.loss_increase, scores)} in the mean"
-    else:
-        yield f"Average accuracy: {scores.average_accuracy:.1%}; {joint}."
-        transfer = f"{100 * (scores.backward_transfer or 0):+.1f} points"
-    if len(scores.sequence) > 1:
-        yield f"Backward transfer: {transfer}."
-    if orders := scores.orders:
-        yield (
-            f"Over {orders.count:,} orders ({orders.method}): "
-            f"mean {as_score(orders.mean, scores)}, "
-            f"standard deviation {as_score(orders.spread, scores)}."
-        )
-        for word, value, sequence in (
-            ("Best", orders.best, orders.best_sequence),
-            ("Worst", orders.worst, orders.worst_sequence),
-        ):
-            names = listing([scores.tasks[number] for number in sequence], _MOST_TASKS)
-            yield f"{word}: {as_score(value, scores)}, for {names}."
+        yield f"Average loss: {_as_score(scores.average_loss, scores)}{joint}"
+        if len(scores.sequence) > 1:
+            yield f"Loss increase on the rows learned: {_as_score(scores.loss_increase, scores)}."
+        return
+    yield f"Average accuracy: {scores.average_accuracy:.1%}{joint}"
+    if learned > 1:
+        yield f"Average incremental accuracy: {scores.average_incremental_accuracy:.1%}."
+        yield f"Backward transfer: {100 * (scores.backward_transfer or 0):+.1f} points."
+        yield f"Forgetting measure: {100 * (scores.forgetting_measure or 0):.1f} points."
+
+
+def _orders(orders: Orders, scores: Scores) -> Iterator[str]:
+    """An order is neither cut nor wrapped, so that it can be passed back."""
+    mean, spread = _as_score(orders.mean, scores), _as_score(orders.spread, scores)
+    yield (
+        f"Over {orders.count:,} orders ({orders.method}): mean {mean}, standard deviation {spread}."
+    )
+    yield f"Best: {_as_score(orders.best, scores)}, for {orders.best_order}."
+    yield f"Worst: {_as_score(orders.worst, scores)}, for {orders.worst_order}."

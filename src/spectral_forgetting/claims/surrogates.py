@@ -12,6 +12,11 @@ from spectral_forgetting.claims.examples import (
     random_laws,
     two_rows,
 )
+from spectral_forgetting.claims.surrogate_bounds import (
+    diffuseness_bound,
+    surrogates,
+    transfer_bound,
+)
 from spectral_forgetting.claims.verdict import (
     ROUND_OFF,
     Check,
@@ -21,7 +26,6 @@ from spectral_forgetting.claims.verdict import (
     bounded,
 )
 from spectral_forgetting.curve import Floats
-from spectral_forgetting.theory.surrogate import diffuseness_bound, surrogates, transfer_bound
 
 _LONG = 200
 _WITH_TWO_ROWS = f"{enumerated()}; and two rows at small angles, at k = {_LONG}"

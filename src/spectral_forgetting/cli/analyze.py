@@ -50,7 +50,7 @@ def analyze(
     fit_targets: shared.FitTargets = False,
     rank_tolerance: shared.RankTolerance = None,
     keep_misfit: Annotated[
-        bool, Option("--keep-misfit", help="Take no misfit for the rounding of the data.")
+        bool, Option("--keep-misfit", help="Treat even a tiny residual as real, not rounding.")
     ] = False,
     task_column: shared.TaskColumn = None,
     y_column: shared.YColumn = None,
@@ -62,7 +62,7 @@ def analyze(
 ) -> None:
     """Report how fast the tasks in FILE forget."""
     from spectral_forgetting.analysis import report
-    from spectral_forgetting.analysis.analyze import analysis_of, inputs_of, problems_of, rates_of
+    from spectral_forgetting.analysis.analyze import analysis_of, inputs_of, rates_of
     from spectral_forgetting.analysis.options import Options
     from spectral_forgetting.threads import one_thread
 
@@ -78,16 +78,15 @@ def analyze(
         with shared.progress_bar() as stage:
             time, progress = options.minutes_for_the_optimum, stage("Reading")
             law = shared.law_of(context, sampling=sampling.value, minutes=time, progress=progress)
-            problems = problems_of(law, options)
         if optimum := law.origin.optimum:
             options = replace(options, spent=optimum.minutes)
-        inputs = inputs_of(law, problems)
+        inputs = inputs_of(law, options)
         say(report.inputs(inputs))
         with shared.progress_bar() as stage:
             rates = rates_of(law, stage("Rate"))
         say(report.rates(inputs, rates))
         with shared.progress_bar() as stage:
-            result = analysis_of(inputs, rates, problems, options, stage)
+            result = analysis_of(law, inputs, rates, options, stage)
     print(result.model_dump_json(indent=1) if as_json else result.curves_in_words(), flush=True)
 
     if plot:

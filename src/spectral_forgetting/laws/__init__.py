@@ -1,1 +1,1 @@
-"""Task laws. Each delegates to `theory` and lists its own simulators."""
+"""The public laws, `simulate` and `train`. They check their input, and delegate."""

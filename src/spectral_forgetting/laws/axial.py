@@ -12,13 +12,18 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from spectral_forgetting.blocks import Simulator
 from spectral_forgetting.checks import Seed, whole_number
 from spectral_forgetting.curve import Curve, Floats, Ints, Progress, checked_horizons
-from spectral_forgetting.laws.base import ExactLaw, Simulators, require_literal
+from spectral_forgetting.families.closed_forms import AxialTheory
+from spectral_forgetting.families.literal import LiteralSimulator
+from spectral_forgetting.families.particles import ParticleSimulator
+from spectral_forgetting.families.reduced import AxialChain
+from spectral_forgetting.laws.base import MAX_MINUTES, ExactLaw, require_literal
 from spectral_forgetting.laws.finite import FiniteLaw
 from spectral_forgetting.laws.inputs import require_size
 from spectral_forgetting.laws.sampled import SampledLaw
-from spectral_forgetting.learning.orders import OrderLike, order_of_drawn_tasks
+from spectral_forgetting.learning.orders import Order, OrderLike, order_of_drawn_tasks
 from spectral_forgetting.learning.quantities import (
     FORGETTING,
     SQUARED_ERROR,
@@ -28,13 +33,7 @@ from spectral_forgetting.learning.quantities import (
     checked_quantity,
 )
 from spectral_forgetting.learning.updates import UpdateLike
-from spectral_forgetting.simulation.blocks import Simulator
-from spectral_forgetting.simulation.particles import ParticleSimulator
-from spectral_forgetting.simulation.plain import PlainSimulator
-from spectral_forgetting.simulation.reduced import AxialChain
-from spectral_forgetting.simulation.sequences import axial_simulator
-from spectral_forgetting.theory.axial import AxialTheory
-from spectral_forgetting.theory.spectrum import Spectrum
+from spectral_forgetting.spectrum import Spectrum
 
 Shape = tuple[int, int]
 MAX_DIMENSION = 10**9
@@ -112,7 +111,7 @@ class AxialLaw(ExactLaw):
         horizons: ArrayLike,
         order: OrderLike = "random",
         quantity: QuantityLike = "forgetting",
-        minutes: float = 120,
+        minutes: float = MAX_MINUTES,
     ) -> int:
         """Give the last horizon if there is a closed form, and otherwise 0."""
         is_closed = checked_quantity(quantity) in (FORGETTING, SQUARED_ERROR)
@@ -120,15 +119,29 @@ class AxialLaw(ExactLaw):
 
     def has_rate(self, order: OrderLike = "random") -> bool:
         """Tell whether the order is random."""
-        return order_of_drawn_tasks(order, type(self).__name__).independent
+        return self._order(order).is_independent
+
+    def simulators(
+        self, quantity: QuantityLike = "forgetting", order: OrderLike = "random"
+    ) -> list[str]:
+        """List the methods that `simulate` has for this quantity and order, the default first."""
+        if self.exact_reach([1], order, quantity):
+            return ["resampled", "reduced", "literal"]
+        return self.with_update(None).simulators(quantity, order)
 
     def fingerprint(self) -> list[Floats]:
         """Give the sizes, and two moments of the angle."""
         sizes = [self.dimension, self.rank, self.reservoir]
         return [np.array([*sizes, self._moment(1, 0), self._moment(2, 0)], float)]
 
-    def _is_zero(self, horizons: Ints) -> NDArray[np.bool_]:
-        return self._theory.log10_forgetting(horizons) == -np.inf
+    def _order(self, order: OrderLike) -> Order:
+        return order_of_drawn_tasks(order, type(self).__name__)
+
+    def _zeros(self, order: Order, quantity: Quantity, horizons: Ints) -> NDArray[np.bool_]:
+        if not quantity.looks_back:
+            is_gone = quantity.is_an_error and self._moment(1, 0) == 0
+            return np.full((1, len(horizons)), is_gone)
+        return self._theory.log10_forgetting(horizons)[None] == -np.inf
 
     def _sees_everything(self) -> bool:
         return self._theory.gaps[0] > 0
@@ -140,40 +153,25 @@ class AxialLaw(ExactLaw):
     def _apply(self, matrix: Floats) -> Floats:
         return self._theory.apply(matrix)
 
-    def _takes_the_plain_loop(
-        self, order: OrderLike, quantity: Quantity, method: str | None
-    ) -> bool:
-        is_reduced = quantity is SQUARED_ERROR and method != "literal"
-        is_random = order_of_drawn_tasks(order, type(self).__name__).independent
-        return not (is_random and (quantity is FORGETTING or is_reduced))
-
-    def _plain_simulator(self, order: OrderLike, quantities: Quantities) -> PlainSimulator:
-        require_literal(self.dimension, 'method="reduced"')
-        return self.with_update(None)._plain_simulator(order, quantities)
-
-    def _simulators(self, order: OrderLike, family_seed: int, quantity: Quantity) -> Simulators:
-        is_error = quantity is SQUARED_ERROR
-
-        def particles(resample: bool) -> Simulator:
-            chain = AxialChain(
-                null_dimension=self.dimension - self.rank,
-                reservoir=self.reservoir,
-                draw_angle=self._draw_angle,
-                reservoir_weight=self._theory.reservoir_weight(),
-                log10_units=np.array([0 if is_error else -math.log10(self.rank)]),
-                measures_the_error=is_error,
-            )
-            return ParticleSimulator(chain, resample)
-
-        def literal() -> Simulator:
+    def _simulator(
+        self, method: str, order: Order, quantities: Quantities, seed: tuple[int, ...]
+    ) -> Simulator:
+        if method == "literal":
             require_literal(self.dimension, 'method="reduced"')
-            return axial_simulator(self._draw_task, self.dimension, self.rank, family_seed)
-
-        return {
-            "reduced": lambda: particles(resample=False),
-            "literal": literal,
-            "resampled": lambda: particles(resample=True),
-        }
+        is_error = quantities == (SQUARED_ERROR,) and method != "literal"
+        if not (order.is_independent and (is_error or quantities == (FORGETTING,))):
+            return self.with_update(None)._simulator(method, order, quantities, seed)
+        if method == "literal":
+            return LiteralSimulator(self._draw_task, self.dimension, self.rank, seed[0])
+        chain = AxialChain(
+            null_dimension=self.dimension - self.rank,
+            reservoir=self.reservoir,
+            draw_angle=self._draw_angle,
+            reservoir_weight=self._theory.reservoir_weight(),
+            log10_unit=0 if is_error else -math.log10(self.rank),
+            measures_the_error=is_error,
+        )
+        return ParticleSimulator(chain, resample=method == "resampled")
 
 
 def orthonormalised(gaussian: Floats) -> Floats:

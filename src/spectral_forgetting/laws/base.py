@@ -1,30 +1,24 @@
 """What every task law offers, and what a law with exact answers adds."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from spectral_forgetting.blocks import Simulator
+from spectral_forgetting.bounds import exponential_bound
+from spectral_forgetting.checks import switch
 from spectral_forgetting.curve import Curve, Floats, Ints, Progress, checked_horizons
 from spectral_forgetting.laws.inputs import symmetric_matrix
 from spectral_forgetting.learning.orders import Order, OrderLike
-from spectral_forgetting.learning.quantities import (
-    Quantities,
-    Quantity,
-    QuantityLike,
-    checked_quantity,
-)
+from spectral_forgetting.learning.quantities import Quantities, Quantity, QuantityLike
 from spectral_forgetting.learning.updates import Update, UpdateLike, checked_update
-from spectral_forgetting.simulation.blocks import Simulator
-from spectral_forgetting.simulation.plain import PlainSimulator
-from spectral_forgetting.theory.bounds import exponential_bound
-from spectral_forgetting.theory.spectrum import Spectrum
+from spectral_forgetting.spectrum import Spectrum
 
 # Past this, one d × d matrix takes half a gigabyte.
 MAX_LITERAL_DIMENSION = 8192
-Simulators = Mapping[str, Callable[[], Simulator]]
+# What one exact curve may cost.
+MAX_MINUTES = 120
 
 
 class Law(ABC):
@@ -32,42 +26,22 @@ class Law(ABC):
 
     dimension: int
 
-    _is_listed: ClassVar[bool] = False  # whether its tasks are finitely many
-
-    @abstractmethod
-    def _takes_the_plain_loop(
-        self, order: OrderLike, quantity: Quantity, method: str | None
-    ) -> bool:
-        """Whether none of its `_simulators` is the one for this."""
-
-    @abstractmethod
-    def _simulators(self, order: OrderLike, family_seed: int, quantity: Quantity) -> Simulators:
-        """How to build each simulator, by method name, with the default first."""
-
-    @abstractmethod
-    def _plain_simulator(self, order: OrderLike, quantities: Quantities) -> PlainSimulator:
-        """It refuses a quantity that the law lacks."""
-
     @abstractmethod
     def with_update(self, update: UpdateLike) -> "Law":
         """Give the law of the same tasks, learned by `update` in the place of the exact fit."""
 
+    @abstractmethod
     def simulators(
         self, quantity: QuantityLike = "forgetting", order: OrderLike = "random"
     ) -> list[str]:
         """List the methods that `simulate` has for this quantity and order, the default first."""
-        checked = checked_quantity(quantity)
-        if self._takes_the_plain_loop(order, checked, "resampled"):
-            self._plain_simulator(order, (checked,))
-            return ["literal"]
-        return list(self._simulators(order, 0, checked))
 
     def exact_reach(
         self,
         horizons: ArrayLike,
         order: OrderLike = "random",
         quantity: QuantityLike = "forgetting",
-        minutes: float = 120,
+        minutes: float = MAX_MINUTES,
     ) -> int:
         """Find the last horizon that the exact curve reaches in about so many minutes, or 0."""
         return 0
@@ -78,24 +52,25 @@ class Law(ABC):
 
     def pass_length(self, order: OrderLike = "random") -> int:
         """Count the steps of one pass in this order. Random order has passes of one step."""
-        return 1
-
-    def _exact(
-        self, quantity: Quantity, horizons: ArrayLike, order: OrderLike, progress: Progress | None
-    ) -> list[Curve]:
-        """The curves of a quantity that has exact ones."""
-        return [getattr(self, quantity.name)(horizons, progress=progress)]
-
-    def _pass_length(self, order: Order) -> int:
-        return order.period
+        return self._order(order).period
 
     @abstractmethod
     def fingerprint(self) -> list[Floats]:
         """Give arrays that tell this law from any other: its data, or a few of its draws."""
 
     @abstractmethod
-    def _is_zero(self, horizons: Ints) -> NDArray[np.bool_]:
-        """Where F is known to be exactly 0, which no simulation can tell from round-off."""
+    def _order(self, order: OrderLike) -> Order:
+        """Check an order."""
+
+    @abstractmethod
+    def _simulator(
+        self, method: str, order: Order, quantities: Quantities, seed: tuple[int, ...]
+    ) -> Simulator:
+        """Build one of its `simulators`."""
+
+    @abstractmethod
+    def _zeros(self, order: Order, quantity: Quantity, horizons: Ints) -> NDArray[np.bool_]:
+        """Tell where a loss is known to be exactly 0, as curves × horizons."""
 
 
 class ExactLaw(Law):
@@ -135,6 +110,7 @@ class ExactLaw(Law):
 
     def upper_bound(self, horizons: ArrayLike, *, visible: bool = False) -> Curve:
         """Theorem 4.2. With `visible`, on the span that the tasks see, where it always decays."""
+        visible = switch("visible", visible)
         gap = self.visible_gap() if visible or self._sees_everything() else 0.0
         scale = self._log10_bound_scale(visible=visible)
         return exponential_bound(checked_horizons(horizons), gap, scale)

@@ -1,11 +1,14 @@
 """What a finite law can tell about itself, for reports."""
 
-from collections.abc import Iterator
+import math
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from spectral_forgetting.curve import Floats, Ints
-from spectral_forgetting.laws.posing import Fit
-from spectral_forgetting.theory.finite.optimal import OptimalProbabilities
+from spectral_forgetting.exact.optimal import OptimalProbabilities
+from spectral_forgetting.learning.arrays import length
+from spectral_forgetting.learning.problem import Problem
 
 
 @dataclass(frozen=True)
@@ -31,29 +34,58 @@ class Description:
 
     rows: Ints
     ranks: Ints
-    probabilities: Floats
     span: int
     rank_tolerance: float
-    smallest_kept_singular_value: float
-    advised_rank_tolerance: float | None
-    classical_gap: float
+    smallest_kept_singular_value: float  # as a share of the largest, with rows of length 1
     target: str  # "random", "solution" or "none fits"
-    fit: Fit | None  # if there are labels
-    outputs: int
-    update: str
+    # If there are labels: the least-squares solution nearest the start, and ‖Xw − y‖/‖y‖ there.
+    solution: Floats | None
+    relative_residual: float | None
+    ignored_misfit: float  # the largest residual that was taken for the data's rounding
     starts_at_zero: bool
+    outputs: int
+    log10_size: float  # roughly, of the larger of the first squared error and the first loss
 
-    def notes(self) -> Iterator[str]:
-        if self.fit and self.fit.rounding:
-            yield (
-                f"The best w misses the labels by up to {self.fit.rounding:.2g}, which was taken "
-                "for the rounding of the data. Pass `keep_misfit` if it is real."
-            )
+    def notes(self) -> list[str]:
+        """Say what was assumed."""
+        if not self.ignored_misfit:
+            return []
+        return [
+            f"The best w misses the labels by up to {self.ignored_misfit:.2g}, which their "
+            "rounding explains. Pass `keep_misfit` to treat even that as real."
+        ]
 
-    def doubts(self) -> Iterator[str]:
-        if self.advised_rank_tolerance:
-            yield (
-                f"A tiny singular value, {self.smallest_kept_singular_value:.1e} of the largest, "
-                "was kept and decides the answer. If it is only the rounding of the data, pass "
-                f"`rank_tolerance={self.advised_rank_tolerance:g}`."
-            )
+
+def describe(problem: Problem) -> Description:
+    data, ranks = problem.data, np.zeros(len(problem.data.train), int)
+    for batch in problem.batches:
+        ranks[batch.numbers] = batch.rank
+    solution = residual = None
+    if data.has_labels:
+        pairs = [data.train[number] for number in data.drawn.tolist()]
+        labels, fitted = (
+            np.vstack([y for _, y in pairs]),
+            np.vstack([x @ problem.origin for x, _ in pairs]),
+        )
+        solution, residual = (
+            problem.origin * data.weight_unit,
+            length(fitted - labels) / (length(labels) or 1),
+        )
+    target = "solution" if problem.is_consistent else "none fits"
+    smallest = min((batch.smallest_kept for batch in problem.batches), default=1.0)
+    loss_unit = data.log10_unit(of_a_loss=True) + math.log10(problem.losses.traces.max() or 1)
+    return Description(
+        rows=np.array([len(x) for x, _ in data.train]),
+        ranks=ranks,
+        span=problem.span,
+        rank_tolerance=data.precision.tolerance,
+        smallest_kept_singular_value=min(smallest, 1 / problem.condition),
+        target="random" if data.has_random_target else target,
+        solution=solution,
+        relative_residual=residual,
+        ignored_misfit=problem.ignored_misfit * data.row_unit * data.weight_unit,
+        starts_at_zero=not data.start.any(),
+        outputs=problem.outputs,
+        log10_size=2 * math.log10(problem.extent or 1)
+        + max(data.log10_unit(of_a_loss=False), loss_unit),
+    )

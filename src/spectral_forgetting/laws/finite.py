@@ -2,29 +2,35 @@
 
 import copy
 import math
-from collections.abc import Iterable
-from dataclasses import replace
-from functools import cached_property, partial
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from spectral_forgetting.bounds import log10_powers
 from spectral_forgetting.checks import number_between
 from spectral_forgetting.curve import Curve, Floats, Ints, Progress, checked_horizons, no_progress
-from spectral_forgetting.laws import inputs, posing, runs
-from spectral_forgetting.laws.base import ExactLaw, Simulators, only_update, update_as_numbers
-from spectral_forgetting.laws.choice import choose
-from spectral_forgetting.laws.description import Description, Origin
-from spectral_forgetting.laws.short_runs import short_run
-from spectral_forgetting.learning.curriculum import Data, ListedTasks
-from spectral_forgetting.learning.loop import NEEDS_CLASSES
-from spectral_forgetting.learning.orders import Order, OrderLike, checked_order
+from spectral_forgetting.exact import costs, theorems
+from spectral_forgetting.exact.answers import Answers
+from spectral_forgetting.exact.landmarks import Landmarks
+from spectral_forgetting.exact.one_path import gap_per_task
+from spectral_forgetting.exact.optimal import OptimalProbabilities, optimal_probabilities
+from spectral_forgetting.laws import inputs
+from spectral_forgetting.laws.base import MAX_MINUTES, ExactLaw, only_update, update_as_numbers
+from spectral_forgetting.laws.description import Description, Origin, describe
+from spectral_forgetting.laws.sampling import MAX_STEPS, LoopLaw
+from spectral_forgetting.learning.accuracy import NEEDS_CLASSES, are_classes
+from spectral_forgetting.learning.data import Data
+from spectral_forgetting.learning.orders import RANDOM, Order, OrderLike, checked_order
+from spectral_forgetting.learning.paths import Paths
+from spectral_forgetting.learning.problem import Problem, pose
 from spectral_forgetting.learning.quantities import (
     ACCURACY,
     FORGETTING,
-    LOSS_INCREASE,
     MEAN_LOSS,
-    SQUARED_ERROR,
+    SEEN_ACCURACY,
     TASK_LOSSES,
     TEST_LOSS,
     Quantities,
@@ -32,39 +38,32 @@ from spectral_forgetting.learning.quantities import (
     QuantityLike,
     checked_quantity,
 )
-from spectral_forgetting.learning.ranks import row_basis, short_precision
-from spectral_forgetting.learning.updates import UpdateLike, checked_update
-from spectral_forgetting.simulation.plain import PlainSimulator
-from spectral_forgetting.theory.finite.bounds import log10_bound_scale
-from spectral_forgetting.theory.finite.optimal import OptimalProbabilities, optimal_probabilities
-from spectral_forgetting.theory.finite.problem import Problem
-from spectral_forgetting.theory.finite.solver import Request
-from spectral_forgetting.theory.finite.spectral import noise
-from spectral_forgetting.theory.finite.spectral.dense import Dense
-from spectral_forgetting.theory.finite.walks import gap_per_task
-from spectral_forgetting.theory.spectrum import Spectrum
+from spectral_forgetting.learning.readouts import losses_for
+from spectral_forgetting.learning.tasks import Pair, row_basis
+from spectral_forgetting.learning.updates import Update, UpdateLike, checked_update
+from spectral_forgetting.spectrum import Spectrum
 
 MAX_OPTIMISED_TASKS = 5000
-_FEW_TASKS = 100
 
 
-class FiniteLaw(ExactLaw):
+class FiniteLaw(LoopLaw, ExactLaw):
     """Task j, an nⱼ × d array with the loss ‖Xⱼw − yⱼ‖²/nⱼ, comes up with probability pⱼ.
 
     The labels yⱼ are Xⱼ·`target`, or are given as `labels`, which need not agree. With neither,
     results are averaged over unit targets. Several outputs are columns, and their losses add.
     Learning begins at `start`, or 0, and fits each task exactly unless there is an `update`.
-    `test` has held-out rows: one pair (X, y) for each task.
+    `test` has held-out rows: one pair (X, y) for each task. With no `probabilities`, tasks are
+    equally likely.
 
-    With no `probabilities`, tasks are equally likely. Once rows are scaled to length 1, a singular
-    value below `rank_tolerance` times the largest counts as 0; the default follows the precision
-    of the arrays. Labels that one w fits to that precision count as fitted, unless `keep_misfit`.
+    Once rows are scaled to length 1, a singular value below `rank_tolerance` times the largest
+    counts as 0; the default follows the type of the arrays. For data that were written with a few
+    digits, `rounding` is how far that may have moved such a row, and `label_rounding` a label.
+    Labels that one w fits to their precision count as fitted, unless `keep_misfit`.
 
     A curve's `order` is "random", "cyclic", "greedy", or a list of tasks that repeats.
     """
 
     origin = Origin()
-    _is_listed = True
 
     def __init__(
         self,
@@ -78,309 +77,415 @@ class FiniteLaw(ExactLaw):
         rank_tolerance: float | None = None,
         keep_misfit: bool = False,
         test: Iterable[tuple[ArrayLike, ArrayLike]] | None = None,
+        rounding: float = 0,
+        label_rounding: float = 0,
     ) -> None:
-        if labels is not None and target is not None:
-            raise ValueError("give labels or a target, not both: a target is the labels X·target")
-        arrays = [task.copy() for task in inputs.checked_tasks(tasks)]
-        self.dimension = dimension = arrays[0].shape[1]
-        weights = inputs.checked_probabilities(probabilities, len(arrays))
-        if rank_tolerance is not None:
-            rank_tolerance = inputs.checked_rank_tolerance(rank_tolerance)
-        goal = None if target is None else inputs.checked_weights("target", target, dimension)
-        ys = [] if labels is None else [y.copy() for y in inputs.checked_labels(labels, arrays)]
-        outputs = ys[0].shape[1] if ys else None if goal is None else goal.shape[1]
-        first = inputs.checked_start(start, dimension, outputs)
-        held_out = [] if test is None else inputs.checked_test(test, arrays, outputs)
-        self._data = Data(arrays, ys, goal, first, weights, held_out, rank_tolerance)
-        self._update, self._keep_misfit = checked_update(update), keep_misfit
-
-        drawn = np.flatnonzero(weights).tolist()
-        self._update.check([arrays[number] for number in drawn])
-        if ys and not any(arrays[n].any() for n in drawn) and any(ys[n].any() for n in drawn):
-            raise ValueError("every task that can come up is all zeros, so no label can be learned")
-
-    @cached_property
-    def _posed(self) -> tuple[Problem, posing.Fit | None]:
-        """The tasks are factorised together only when an answer needs that."""
-        return posing.pose(self._data, self._update, keep_misfit=self._keep_misfit)
-
-    @property
-    def _problem(self) -> Problem:
-        return self._posed[0]
-
-    def _steady(self, what: str) -> Problem:
-        """The problem, for an answer that needs S."""
-        if not self._update.is_steady:
-            instead = (
-                "forgetting(horizons)" if self._update.is_linear else "simulate(law, horizons)"
-            )
-            kind = "a schedule" if self._update.is_linear else "an update that is not linear"
-            raise ValueError(f"{kind} has no {what}, and this is {self._update}; use {instead}")
-        return self._problem
+        digits = inputs.Digits(rank_tolerance, rounding, label_rounding, keep_misfit)
+        self._data = inputs.checked_data(tasks, target, probabilities, labels, start, test, digits)
+        self.dimension = len(self._data.start)
+        self._set_update(checked_update(update))
 
     def __repr__(self) -> str:
-        return f"FiniteLaw({len(self._data.tasks)} tasks in dimension {self.dimension})"
+        return f"FiniteLaw({len(self._data.train)} tasks in dimension {self.dimension})"
 
-    def visible_gap(self, *, progress: Progress | None = None) -> float:
-        """1 − ρ on the span that the tasks see, accurate however small it is."""
-        return self._steady("rate").top_mode(progress or no_progress).gap
+    # What it was given.
 
-    def visible_gap_error(self) -> float:
-        """An estimate of the relative error of `visible_gap`."""
-        return self._steady("rate").top_mode().relative_error
+    @property
+    def tasks(self) -> list[Pair]:
+        """The pairs (X, y), which cannot be written to. With no labels or target, y is 0."""
+        return list(map(self._data.in_users_units, self._data.train))
+
+    @property
+    def test(self) -> list[Pair]:
+        """The held-out pairs, if there are any."""
+        return list(map(self._data.in_users_units, self._data.test))
+
+    @property
+    def probabilities(self) -> Floats:
+        """The probability of each task."""
+        return self._data.probabilities.copy()
+
+    @property
+    def update(self) -> Update:
+        """The update, which prints as its description."""
+        return self._update
+
+    @property
+    def task_names(self) -> list[str]:
+        """The tasks' names in their file, or else their numbers."""
+        return self.origin.task_names or [str(number) for number in range(len(self._data.train))]
+
+    @property
+    def has_labels(self) -> bool:
+        """Whether it has labels or a target, so that w itself can be followed."""
+        return not self._data.has_random_target
+
+    def describe(self) -> Description:
+        """Give the tasks' sizes and ranks, their span, and whether one w fits them all."""
+        return describe(self._problem)
+
+    def order(self, order: OrderLike = "random") -> Order:
+        """Read an order. The result has its `name`, its `period`, and whether it `draws`."""
+        return self._order(order)
+
+    def with_update(self, update: UpdateLike) -> "FiniteLaw":
+        """Give the law of the same tasks, learned by `update` in the place of the exact fit."""
+        other = copy.copy(self)
+        for name in "_problem", "_answers":
+            vars(other).pop(name, None)
+        other._set_update(only_update(self._update, update))
+        return other
+
+    def fingerprint(self) -> list[Floats]:
+        """Give the tasks, their labels and all the settings, as arrays."""
+        data = self._data
+        settings = [*vars(data.precision).values(), data.misfit_share, data.misfit, data.has_labels]
+        parts = [part for pair in data.train + data.test for part in pair]
+        parts += [
+            np.array([*settings, data.row_unit, data.weight_unit]),
+            update_as_numbers(self._update),
+        ]
+        return [
+            *parts,
+            data.start,
+            data.probabilities,
+            *([] if data.target is None else [data.target]),
+        ]
+
+    # Exact curves.
 
     def forgetting(
         self, horizons: ArrayLike, order: OrderLike = "random", *, progress: Progress | None = None
     ) -> Curve:
-        """F(k), the mean loss of wₖ on the k tasks met so far (Theorems 3.1 and 3.2)."""
-        return self._exact(FORGETTING, horizons, order, progress)[0]
+        """Compute F(k), the mean loss of wₖ on the k tasks met so far (Theorems 3.1 and 3.2)."""
+        return self._curves_of("forgetting", horizons, order, progress)[0]
 
     def mean_loss(
         self, horizons: ArrayLike, order: OrderLike = "random", *, progress: Progress | None = None
     ) -> Curve:
-        """Σ pⱼ·ℓⱼ(wₖ), the expected training loss of a newly drawn task."""
-        return self._exact(MEAN_LOSS, horizons, order, progress)[0]
+        """Compute Σ pⱼ·ℓⱼ(wₖ), the expected training loss of a newly drawn task."""
+        return self._curves_of("mean_loss", horizons, order, progress)[0]
 
     def task_losses(
         self, horizons: ArrayLike, order: OrderLike = "random", *, progress: Progress | None = None
     ) -> list[Curve]:
-        """ℓⱼ(wₖ) for each task, those of probability 0 included."""
-        return self._exact(TASK_LOSSES, horizons, order, progress)
+        """Compute ℓⱼ(wₖ) for each task, those of probability 0 included."""
+        return self._curves_of("task_losses", horizons, order, progress)
 
     def test_loss(
         self, horizons: ArrayLike, order: OrderLike = "random", *, progress: Progress | None = None
     ) -> Curve:
-        """Σ pⱼ·(the loss of wₖ on task j's held-out rows)."""
-        return self._exact(TEST_LOSS, horizons, order, progress)[0]
+        """Compute Σ pⱼ·(the loss of wₖ on task j's held-out rows)."""
+        return self._curves_of("test_loss", horizons, order, progress)[0]
 
     def loss_increase(
         self, horizons: ArrayLike, order: OrderLike = "random", *, progress: Progress | None = None
     ) -> Curve:
-        """F(k) less the loss that each task met had just after it was learned. It has a sign."""
-        return self._exact(LOSS_INCREASE, horizons, order, progress)[0]
+        """Compute F(k) less each task's loss just after it was learned. It can be negative."""
+        return self._curves_of("loss_increase", horizons, order, progress)[0]
 
     def squared_error(
         self, horizons: ArrayLike, order: OrderLike = "random", *, progress: Progress | None = None
     ) -> Curve:
-        """E‖wₖ − w*‖², including any part of a target that no task sees.
+        """Compute E‖wₖ − w*‖², including any part of a target that no task sees.
 
         With labels, w* is the least-squares solution of all the rows that is nearest the start.
         """
-        return self._exact(SQUARED_ERROR, horizons, order, progress)[0]
+        return self._curves_of("squared_error", horizons, order, progress)[0]
 
-    def floor(self) -> float:
-        """The limit of F and of the mean loss in random order: 0 if one w fits all the labels.
+    def curves(
+        self,
+        quantities: Sequence[str],
+        horizons: ArrayLike,
+        order: OrderLike = "random",
+        *,
+        method: str | None = None,
+        progress: Progress | None = None,
+    ) -> dict[str, list[Curve]]:
+        """Compute several exact quantities, which can share their work.
 
-        It is NaN if round-off hides it.
+        Each has a list of one curve, except "task_losses", which has one for each task.
+        "visible_error" is the squared error on the span that the tasks see. In random order,
+        `method` may force a solver: "recursion", "all modes" or "reduced basis".
         """
-        return float(noise.limit(self._steady("floor"), FORGETTING).as_one_point().values[0])
+        checked, in_order = checked_horizons(horizons), self._order(order)
+        asked = tuple(checked_quantity(each, for_each_task=True) for each in quantities)
+        for quantity in asked:
+            self._require_exact(quantity, in_order)
+            if (reach := self.exact_reach(checked, order, quantity.name)) < checked[-1]:
+                raise ValueError(
+                    f"for these tasks the exact curve reaches k = {reach:,} within the limit of "
+                    f"about {MAX_MINUTES} minutes, and {checked[-1]:,} was asked for; use shorter "
+                    'horizons, squared_error() or simulate(..., method="resampled") instead'
+                )
+        with np.errstate(all="ignore"):  # what overflows or divides by 0 ends up unresolved
+            found = self._answers.values(in_order, asked, checked, progress or no_progress, method)
+        return {
+            name: [values[row].curve(checked, f"exact: {how}") for row in range(len(values.scaled))]
+            for name, (values, how) in zip(quantities, found, strict=True)
+        }
 
-    def optimal_probabilities(
-        self, *, minutes: float | None = None, progress: Progress | None = None
-    ) -> OptimalProbabilities:
-        """The probabilities with the largest `visible_gap`, and a bound that none can pass.
+    # What they cost.
 
-        The choice is among the tasks that can come up, which fix the span. After about so many
-        `minutes`, the best so far is returned with its bound.
+    def minutes(
+        self,
+        horizon: int,
+        order: OrderLike = "random",
+        quantity: QuantityLike = "forgetting",
+        trajectories: int | None = None,
+    ) -> float:
+        """Estimate the minutes of one core that an exact curve takes up to this horizon.
+
+        With `trajectories`, estimate its simulation. What cannot be done takes infinitely long.
         """
-        if (count := self._steady("rate").tasks.count) > MAX_OPTIMISED_TASKS:
-            raise ValueError(
-                f"optimal probabilities are limited to {MAX_OPTIMISED_TASKS:,} tasks, and there "
-                f"are {count:,}; group the rows into fewer tasks"
+        measured, in_order = checked_quantity(quantity, for_each_task=True), self._order(order)
+        self._require_quantities((measured,))
+        if trajectories:
+            is_possible = horizon <= MAX_STEPS and self._update.is_linear
+            return (
+                costs.minutes_of_paths(self._problem, in_order, horizon, trajectories)
+                if is_possible
+                else math.inf
             )
-        limit = math.inf if minutes is None else number_between("`minutes`", minutes, 1e-7, 1e6)
-        return optimal_probabilities(self._problem.operator, limit, progress or no_progress)
-
-    def spectrum(self, *, progress: Progress | None = None) -> Spectrum:
-        """Levels, β, ρ, η, c_top and the top eigenspace (Theorems 3.2 and 4.1), on a small span."""
-        self._require_the_papers_case("β and c_top need", "rate() or forgetting()")
-        return self._problem.once(Dense).spectrum(progress or no_progress)
-
-    def principal_angles(self, subspace: ArrayLike) -> Floats:
-        """Proposition 4.3's angles between the span of some row vectors and each null space.
-
-        One ascending row per task, in radians, padded with π/2; NaN for a task of probability 0.
-        """
-        vectors = inputs.checked_task("subspace (one vector per row)", subspace, self.dimension)
-        return self._problem.operator.principal_angles(row_basis(vectors))
-
-    def describe(self) -> Description:
-        """The tasks' sizes and ranks, their span, and how close the calls on rank were."""
-        problem, tasks = self._problem, self._problem.tasks
-        rows = np.array([len(task) for task in self._data.tasks])
-        ranks = np.zeros_like(rows)
-        for batch in tasks.batches:
-            ranks[batch.numbers] = batch.rank
-        target = "none fits" if tasks.disagree else "solution"
-        return Description(
-            rows=rows,
-            ranks=ranks,
-            probabilities=problem.probabilities.copy(),
-            span=tasks.size,
-            rank_tolerance=tasks.cut.tolerance,
-            smallest_kept_singular_value=tasks.cut.smallest_kept,
-            advised_rank_tolerance=tasks.cut.advice(short_precision(self._data.tasks)),
-            classical_gap=problem.operator.classical_gap if self._update.is_steady else math.nan,
-            target="random" if problem.start.radius else target,
-            fit=self._posed[1],
-            outputs=problem.start.outputs,
-            update=str(self._update),
-            starts_at_zero=not self._data.start.any(),
-        )
-
-    def gap_per_task(self, order: OrderLike) -> float | None:
-        """Compute 1 minus the decay per step on the visible span, if the order has such a rate."""
-        problem = self._in_order(order)
-        return self.visible_gap() if problem.order.independent else gap_per_task(problem)
+        if not self._has_exact(measured, in_order):
+            return math.inf
+        minutes = self._answers.minutes(in_order, measured, horizon)
+        return minutes[costs.best_method(minutes)]
 
     def exact_reach(
         self,
         horizons: ArrayLike,
         order: OrderLike = "random",
         quantity: QuantityLike = "forgetting",
-        minutes: float = 120,
+        minutes: float = MAX_MINUTES,
     ) -> int:
         """Find the last horizon that the exact curve reaches in about so many minutes, or 0."""
-        checked, measured = checked_horizons(horizons), checked_quantity(quantity)
-        self._require_quantities((measured,))
-        if not self._has_exact(measured, self._order(order)):
+        last = int(checked_horizons(horizons)[-1])
+        if (needed := self.minutes(last, order, quantity)) <= minutes:
+            return last
+        if math.isinf(needed) and math.isinf(self.minutes(1, order, quantity)):
             return 0
-        request = Request((FORGETTING if measured.looks_back else measured,), int(checked[-1]), 200)
-        return choose(self._in_order(order), request, minutes).reach
+        return bisect_right(range(1, last), minutes, key=lambda k: self.minutes(k, order, quantity))
+
+    # Rates, floors and bounds.
 
     def has_rate(self, order: OrderLike = "random") -> bool:
         """Tell whether the update is linear and the same at every step, and the order built in."""
-        return self._update.is_steady and not self._order(order).is_a_function
+        return self._update.is_steady and not self._order(order).function
+
+    def shares_a_solution(self) -> bool:
+        """Tell whether one w fits every task that can come up, so that the tasks are realizable."""
+        return self._problem.is_consistent
 
     def has_bound(self) -> bool:
         """Tell whether Theorem 4.2 applies: the tasks share a solution, and are fitted exactly."""
-        return self._update.is_exact_fit and self._problem.is_the_papers
+        return self._update.is_exact_fit and self._problem.is_consistent
 
-    def pass_length(self, order: OrderLike = "random") -> int:
-        """Count the steps of one pass in this order. Random order has passes of one step."""
-        return self._order(order).period
+    def has_expansion(self) -> bool:
+        """Tell whether Theorem 3.2 applies, so that random order can be solved at any horizon."""
+        return self._update.is_steady and self._answers.solver.has_expansion
 
-    @property
-    def _task_names(self) -> list[str]:
-        return self.origin.task_names or [str(number) for number in range(len(self._data.tasks))]
+    def fits_each_task(self) -> bool:
+        """Tell whether a task has no loss left once it is learned."""
+        return self._update.is_linear and self._answers.zeros.fits_each_task
+
+    def visible_gap(self, *, progress: Progress | None = None) -> float:
+        """Compute 1 − ρ on the span that the tasks see, accurately however small it is."""
+        answers = self._steady("rate")
+        return answers.solver.slowest(progress or no_progress).gap if self._problem.span else 1.0
+
+    def visible_gap_error(self) -> float:
+        """Estimate the relative error of `visible_gap`."""
+        answers = self._steady("rate")
+        return answers.solver.slowest().relative_error if self._problem.span else 0.0
+
+    def classical_gap(self) -> float:
+        """Compute the least share of the squared error that a step removes, as Kaczmarz's bound has.
+
+        If no w fits the labels, this is 1 minus the rate of the mean error.
+        """
+        answers = self._steady("rate")
+        return theorems.classical_gap(answers.solver.eigen) if self._problem.span else 1.0
+
+    def gap_per_task(self, order: OrderLike) -> float | None:
+        """Compute 1 minus the decay per step on the visible span, if the order has such a rate."""
+        in_order = self._order(order)
+        if not self._update.is_steady:
+            return None
+        return (
+            self.visible_gap() if in_order.is_independent else gap_per_task(self._problem, in_order)
+        )
+
+    def floor(self) -> float:
+        """Compute the limit of F and of the mean loss in random order, the asymptotic loss.
+
+        It is 0 if one w fits all the labels, and NaN if round-off hides it.
+        """
+        return float(np.power(10.0, self.log10_floor()))
+
+    def log10_floor(self, quantity: str = "mean_loss") -> float:
+        """Compute log₁₀ of that limit, or of the limit of "visible_error"."""
+        with np.errstate(all="ignore"):
+            found = self._steady("floor").floor(checked_quantity(quantity))
+        return float(found.curve(np.ones(1, int), "exact").log10[0])
+
+    def log10_least_mean_loss(self) -> float:
+        """Compute log₁₀ of the least mean loss that any w has."""
+        return theorems.log10_least_mean_loss(self._problem, losses_for(self._problem, MEAN_LOSS))
+
+    def landmarks(
+        self,
+        quantity: str = "forgetting",
+        tolerance: float = 1e-3,
+        *,
+        progress: Progress | None = None,
+    ) -> Landmarks:
+        """Find a curve's `peak` in random order, and where it `settles` within the tolerance."""
+        if not self.has_expansion():
+            raise ValueError("peaks and crossings are exact only for constant gains up to 1")
+        with np.errstate(all="ignore"):
+            return self._answers.landmarks(
+                checked_quantity(quantity), tolerance, progress or no_progress
+            )
+
+    def error_bounds(self, horizons: ArrayLike) -> tuple[Curve, Curve]:
+        """Bound the visible squared error in random order, if the tasks share a solution.
+
+        The first bound is Kaczmarz's, and the second is tr Sᵏ(A₀) ≤ √span·ρᵏ·‖A₀‖_F.
+        """
+        checked, problem = checked_horizons(horizons), self._steady("bound").problem
+        if not problem.is_consistent:
+            raise ValueError("no w fits these labels, so the error has a floor; use log10_floor()")
+        norm, trace = theorems.log10_first_moment(problem, visible=True)
+        spectral = (
+            log10_powers(self.visible_gap(), checked) + norm + math.log10(problem.span or 1) / 2
+        )
+        return (
+            Curve(checked, log10_powers(self.classical_gap(), checked) + trace, "exact: Kaczmarz"),
+            Curve(checked, spectral, "exact: the top level of S"),
+        )
+
+    def optimal_probabilities(
+        self, *, minutes: float | None = None, progress: Progress | None = None
+    ) -> OptimalProbabilities:
+        """Find the probabilities with the largest `visible_gap`, and a bound that none can pass.
+
+        The choice is among the tasks that can come up, which fix the span. After about so many
+        `minutes`, the best so far is returned with its bound.
+        """
+        if (count := len(self._data.drawn)) > MAX_OPTIMISED_TASKS:
+            raise ValueError(
+                f"optimal probabilities are limited to {MAX_OPTIMISED_TASKS:,} tasks, and there "
+                f"are {count:,}; group the rows into fewer tasks"
+            )
+        limit = math.inf if minutes is None else number_between("`minutes`", minutes, 1e-7, 1e6)
+        if not (problem := self._steady("rate").problem).span:
+            raise ValueError(
+                "every task that can come up is all zeros, so no choice learns anything"
+            )
+        return optimal_probabilities(problem, limit, progress or no_progress)
+
+    def spectrum(self, *, progress: Progress | None = None) -> Spectrum:
+        """Find the levels, β, ρ, η, c_top and the top eigenspace (Theorems 3.2 and 4.1)."""
+        self._require_the_papers_case("β and c_top need", "rate() or forgetting()")
+        never_forgets = bool(self._zeros(RANDOM, FORGETTING, np.array([2])).all())
+        return theorems.spectrum(self._answers.solver, never_forgets=never_forgets)
+
+    def principal_angles(self, subspace: ArrayLike) -> Floats:
+        """Compute Proposition 4.3's angles between the span of some rows and each null space.
+
+        There is one ascending row for each task, in radians and padded with π/2. It is NaN for a
+        task of probability 0.
+        """
+        vectors = inputs.checked_task("subspace (one vector per row)", subspace, self.dimension)
+        return theorems.principal_angles(self._problem, row_basis(vectors))
+
+    @cached_property
+    def _problem(self) -> Problem:  # type: ignore[override]
+        """The tasks are factorised together only when an answer needs that."""
+        return self._pose(self._data)
+
+    @cached_property
+    def _answers(self) -> Answers:
+        return Answers(self._problem)
+
+    def _set_update(self, update: Update) -> None:
+        self._update, data = update, self._data
+        update.check([data.in_users_units(data.train[number])[0] for number in data.drawn.tolist()])
+
+    def _curves_of(
+        self, name: str, horizons: ArrayLike, order: OrderLike, progress: Progress | None
+    ) -> list[Curve]:
+        return self.curves([name], horizons, order, progress=progress)[name]
 
     def _order(self, order: OrderLike) -> Order:
         checked = checked_order(order, self._data.probabilities, self.origin.task_names)
-        if checked.follows_the_error and self._data.has_random_target:
-            raise ValueError(
-                f"{checked.name} order follows the error, so it needs a target or labels"
-            )
+        if checked.is_greedy and self._data.has_random_target:
+            raise ValueError("greedy order follows the error, so it needs a target or labels")
         return checked
 
-    def _in_order(self, order: OrderLike = "random") -> Problem:
-        checked = self._order(order)
-        if checked.is_a_function or not self._update.is_linear:
-            cause = f"the order {checked.name}" if checked.is_a_function else self._update
-            raise ValueError(
-                f"{cause} has no exact curve; use simulate(law, horizons, order=…, quantity=…) or "
-                "train(law)"
-            )
-        return self._problem if checked.independent else replace(self._problem, order=checked)
-
     def _has_exact(self, quantity: Quantity, order: Order) -> bool:
-        is_a_loss = quantity.function is None and not quantity.counts_classes
-        is_solved = order.independent or not (order.draws or order.is_a_function)
-        if quantity.less_own_losses and not order.independent:
-            is_solved = is_solved and not self._data.has_random_target
-        return is_a_loss and is_solved and self._update.is_linear
+        is_solved = order.is_independent or not (order.draws or order.function)
+        return quantity.is_a_loss and is_solved and self._update.is_linear
 
-    def _exact(
-        self, quantity: Quantity, horizons: ArrayLike, order: OrderLike, progress: Progress | None
-    ) -> list[Curve]:
-        checked, in_order = checked_horizons(horizons), self._order(order)
-        progress = progress or no_progress
+    def _require_exact(self, quantity: Quantity, order: Order) -> None:
         self._require_quantities((quantity,))
-        if not self._has_exact(quantity, in_order):
-            cause = f"{in_order.name} order" if self._update.is_linear else self._update
-            how = "" if in_order.independent else ", order=…"
+        if not self._has_exact(quantity, order):
+            cause = f"{order.name} order" if self._update.is_linear else self._update
+            how = "" if order.is_independent else ", order=…"
             how += "" if quantity in (FORGETTING, TASK_LOSSES) else f', quantity="{quantity.name}"'
             raise ValueError(
-                f"{cause} has no exact curve; use simulate(law, horizons{how}), or train(law)"
+                f"{cause if quantity.is_a_loss else quantity.name} has no exact curve; use "
+                f"simulate(law, horizons{how}), or train(law)"
             )
-        if quantity is LOSS_INCREASE:
-            if in_order.independent:
-                return [runs.loss_increase(self._problem, checked, progress)]
-            plain = self._plain_simulator(order, (quantity,))
-            return [plain.tally(quantity, checked, [0], range(1), progress).estimate()]
-        if curves := short_run(self._data, self._update, in_order, quantity, checked):
-            return curves
-        problem = self._in_order(order)
-        run = runs.exact_run(problem, (quantity,), checked)
-        unseen = runs.unseen_error(problem) if quantity is SQUARED_ERROR else None
-        return runs.exact_curves(problem, run, checked, progress, unseen)[quantity]
 
     def _require_quantities(self, quantities: Quantities) -> None:
         if TEST_LOSS in quantities and not self._data.test:
             raise ValueError("test_loss needs held-out rows; give the law `test`")
-        if ACCURACY in quantities and not self._data.has_classes:
+        counts_classes = ACCURACY in quantities or SEEN_ACCURACY in quantities
+        if counts_classes and not all(are_classes(y) for _, y in self.test or self.tasks):
             raise ValueError(NEEDS_CLASSES)
 
+    def _steady(self, what: str) -> Answers:
+        """Give the answers, for a question that needs S."""
+        update = self._update
+        if not update.is_steady:
+            instead = "forgetting(horizons)" if update.is_linear else "simulate(law, horizons)"
+            kind = "a schedule" if update.is_linear else "an update that is not linear"
+            raise ValueError(f"{kind} has no {what}, and this is {update}; use {instead}")
+        return self._answers
+
     def _require_the_papers_case(self, what: str, instead: str) -> None:
-        if not self._steady("spectrum or bound").is_the_papers:
-            update = self._update
-            reason = "no w fits these labels" if update.is_exact_fit else f"this is {update}"
+        self._steady("spectrum or bound")
+        if not self.has_bound():
+            reason = (
+                "no w fits these labels" if self._update.is_exact_fit else f"this is {self._update}"
+            )
             raise ValueError(
                 f"{what} the exact fit of tasks that share a solution, and {reason}; use {instead}"
             )
 
-    def with_update(self, update: UpdateLike) -> "FiniteLaw":
-        """Give the law of the same tasks, learned by `update` in the place of the exact fit."""
-        other = copy.copy(self)
-        vars(other).pop("_posed", None)
-        other._update = only_update(self._update, update)
-        other._update.check([self._data.tasks[number] for number in self._data.by_shape])
-        return other
+    def _pose(self, data: Data) -> Problem:
+        return pose(data, self._update)
 
-    def fingerprint(self) -> list[Floats]:
-        """Give the tasks, their labels and all the settings, as arrays."""
-        data = self._data
-        parts = [*data.tasks, *data.labels, *(part for pair in data.test for part in pair)]
-        parts += [] if data.target is None else [data.target]
-        settings = np.array([data.rank_tolerance, self._keep_misfit])
-        return [*parts, data.start, data.probabilities, settings, update_as_numbers(self._update)]
+    def _new_paths(self, problem: Problem, *arguments: object) -> Paths:
+        return Paths(problem, *arguments)  # type: ignore[arg-type]
 
-    def _is_zero(self, horizons: Ints) -> NDArray[np.bool_]:
-        return self._problem.forgets_nothing(horizons)
+    def _paths_at_once(self) -> int:
+        return 8
+
+    def _zeros(self, order: Order, quantity: Quantity, horizons: Ints) -> NDArray[np.bool_]:
+        if not self._update.is_linear:
+            return np.zeros((1, len(horizons)), bool)
+        return self._answers.zeros.of(order, quantity, horizons)
 
     def _sees_everything(self) -> bool:
-        return self._steady("rate").tasks.unseen == 0
+        return self._steady("rate").problem.span == self.dimension
 
     def _log10_bound_scale(self, *, visible: bool) -> float:
         self._require_the_papers_case("Theorem 4.2 needs", "forgetting()")
-        return log10_bound_scale(self._problem, visible=visible)
+        norm, _ = theorems.log10_first_moment(self._problem, visible=visible)
+        return norm + theorems.log10_mean_loss_norm(self._problem)
 
     def _apply(self, matrix: Floats) -> Floats:
-        return self._steady("operator S").operator.apply_in_full(matrix)
-
-    def _pass_length(self, order: Order) -> int:
-        return len(self._data.by_shape) if order.independent else order.period
-
-    def _takes_the_plain_loop(
-        self, order: OrderLike, quantity: Quantity, method: str | None
-    ) -> bool:
-        checked, data = self._order(order), self._data
-        if not (quantity is FORGETTING and checked.draws and self._update.is_steady):
-            return True
-        # Under a floor the loop gives the literal simulator's very paths, and needs no span.
-        if checked.independent or method not in (None, "literal") or len(data.tasks) > _FEW_TASKS:
-            return False
-        kinds = {(design.rows.size, design.rank) for design in data.designs}
-        return len(kinds) == len(dict(kinds)) and data.clearly_disagrees()
-
-    def _plain_simulator(self, order: OrderLike, quantities: Quantities) -> PlainSimulator:
-        self._require_quantities(quantities)
-        begin = partial(ListedTasks, self._data)
-        return PlainSimulator(begin, self._update, self._order(order), self._data.has_random_target)
-
-    def _simulators(self, order: OrderLike, family_seed: int, quantity: Quantity) -> Simulators:
-        problem = self._in_order(order)
-        literal = {"literal": partial(runs.literal_simulator, problem)}
-        resampled = {"resampled": partial(runs.resampled_simulator, problem)}
-        # A plain mean is the paper's estimator, and a floor keeps it from running low.
-        is_plain = problem.order.independent or problem.tasks.disagree
-        return literal | resampled if is_plain else resampled | literal
+        return theorems.apply_in_full(self._steady("operator S").problem, matrix)

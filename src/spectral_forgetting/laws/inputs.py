@@ -2,18 +2,95 @@
 
 import math
 from collections.abc import Iterable, Sequence, Sized
+from dataclasses import dataclass
 from numbers import Real
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from spectral_forgetting.checks import as_array, number_between, real_array
+from spectral_forgetting.checks import as_array, number_between, real_array, switch
 from spectral_forgetting.curve import Floats
+from spectral_forgetting.learning.data import Data, units_of
+from spectral_forgetting.learning.tasks import Precision, default_tolerance, spacing_of
 
 MAX_ENTRIES = 200_000_000
 MAX_SIDE = 4096
 MAX_OUTPUTS = 1000
+
+
+@dataclass(frozen=True)
+class Digits:
+    """A finite law's arguments on the precision of its data, as they were given."""
+
+    rank_tolerance: float | None
+    rounding: float
+    label_rounding: float
+    keep_misfit: bool
+
+
+def checked_data(
+    tasks: Iterable[ArrayLike],
+    target: ArrayLike | None,
+    probabilities: ArrayLike | None,
+    labels: Iterable[ArrayLike] | None,
+    start: ArrayLike | None,
+    test: Iterable[tuple[ArrayLike, ArrayLike]] | None,
+    digits: Digits,
+) -> Data:
+    """Check a finite law's arguments, and copy its arrays as float64."""
+    if labels is not None and target is not None:
+        raise ValueError("give labels or a target, not both: a target is the labels X·target")
+    xs = checked_tasks(tasks)
+    dimension, chances = xs[0].shape[1], checked_probabilities(probabilities, len(xs))
+    goal = None if target is None else checked_weights("target", target, dimension)
+    ys = [] if labels is None else checked_labels(labels, xs)
+    outputs = ys[0].shape[1] if ys else None if goal is None else goal.shape[1]
+    first = checked_start(start, dimension, outputs)
+    held_out = [] if test is None else checked_test(test, xs, outputs)
+    drawn = np.flatnonzero(chances).tolist()
+    if ys and not any(xs[n].any() for n in drawn) and any(ys[n].any() for n in drawn):
+        raise ValueError("every task that can come up is all zeros, so no label can be learned")
+
+    precision, misfit_share, misfit = _checked_precision(digits, xs, ys)
+    rows, weights = units_of(xs, ys, first, goal)
+    aim = np.zeros(first.shape) if goal is None else goal / weights
+
+    def in_units(x: Floats, y: Floats | None) -> tuple[Floats, Floats]:
+        x = np.divide(x, rows, dtype=float)
+        return x, x @ aim if y is None else np.divide(y, rows, dtype=float) / weights
+
+    return Data(
+        train=[in_units(x, ys[number] if ys else None) for number, x in enumerate(xs)],
+        test=[in_units(x, y) for x, y in held_out],
+        probabilities=chances,
+        start=first / weights,
+        target=None if goal is None else aim,
+        has_labels=bool(ys),
+        precision=precision,
+        misfit_share=misfit_share,
+        misfit=misfit / rows / weights,
+        row_unit=rows,
+        weight_unit=weights,
+    )
+
+
+def _checked_precision(
+    digits: Digits, xs: list[Floats], ys: list[Floats]
+) -> tuple[Precision, float, float]:
+    """Give the rows' precision, and the misfit that rounding explains as a share and as an amount."""
+    given = (
+        0.0
+        if digits.rank_tolerance is None
+        else number_between("rank_tolerance", digits.rank_tolerance, 1e-16, 0.5)
+    )
+    rounding = number_between("rounding", digits.rounding, 0, 1)
+    of_labels = number_between("label_rounding", digits.label_rounding, 0, math.inf)
+    precision = Precision(given) if given else Precision(default_tolerance(xs), rounding)
+    if switch("keep_misfit", digits.keep_misfit):
+        return precision, 0, 0
+    # Labels that were written with twelve digits still fit. So do those of data said to be rounded.
+    share = max(3e-11, 4 * spacing_of(xs + ys), 10 * given, 4 * rounding)
+    return precision, share, 4 * of_labels
 
 
 def require_size(rows: int, columns: int) -> None:
@@ -50,10 +127,6 @@ def checked_tasks(given: Iterable[ArrayLike]) -> list[Floats]:
     if not tasks:
         raise ValueError("a finite law needs at least one task")
     return tasks
-
-
-def checked_rank_tolerance(given: Any) -> float:
-    return number_between("rank_tolerance", given, 1e-16, 0.5)
 
 
 def checked_weights(name: str, given: ArrayLike, dimension: int | None) -> Floats:
@@ -107,7 +180,7 @@ def checked_test(
     for number, (x, y) in enumerate(pairs):
         rows = checked_task(f"the X of test[{number}]", x, tasks[0].shape[1])
         labels = checked_label(f"the y of test[{number}]", y, len(rows), outputs)
-        test.append((rows.copy(), labels.copy()))
+        test.append((rows, labels))
     return test
 
 

@@ -10,39 +10,32 @@ from numpy.typing import ArrayLike, NDArray
 from spectral_forgetting.checks import Seed, checked_seed, real_array, whole_number
 from spectral_forgetting.curve import Floats, Ints
 from spectral_forgetting.laws import inputs
-from spectral_forgetting.laws.base import (
-    Law,
-    Simulators,
-    only_update,
-    require_literal,
-    update_as_numbers,
-)
+from spectral_forgetting.laws.base import only_update, require_literal, update_as_numbers
 from spectral_forgetting.laws.finite import FiniteLaw
-from spectral_forgetting.laws.inputs import require_size
-from spectral_forgetting.learning.curriculum import DrawnTasks, random_target
-from spectral_forgetting.learning.orders import OrderLike, order_of_drawn_tasks
-from spectral_forgetting.learning.quantities import (
-    FORGETTING,
-    SQUARED_ERROR,
-    TEST_LOSS,
-    Quantities,
-    Quantity,
-)
-from spectral_forgetting.learning.ranks import length, row_basis
-from spectral_forgetting.learning.start import Start
-from spectral_forgetting.learning.updates import LinearUpdate, UpdateLike, checked_update
-from spectral_forgetting.simulation.literal import LiteralSimulator, Task, independent
-from spectral_forgetting.simulation.plain import PlainSimulator
+from spectral_forgetting.laws.sampling import LoopLaw
+from spectral_forgetting.learning.data import Data, units_of
+from spectral_forgetting.learning.drawn import DrawnPaths
+from spectral_forgetting.learning.orders import RANDOM, Order, OrderLike, order_of_drawn_tasks
+from spectral_forgetting.learning.paths import Paths
+from spectral_forgetting.learning.problem import Problem
+from spectral_forgetting.learning.quantities import TASK_LOSSES, TEST_LOSS, Quantities, Quantity
+from spectral_forgetting.learning.tasks import Precision, default_tolerance
+from spectral_forgetting.learning.updates import UpdateLike, checked_update
 
 _TASKS_TO_JUDGE = 32
+# Each path keeps a d × d summary of its past, and a resampled group has up to 500 paths.
+MAX_RESAMPLED_DIMENSION = 400
 
 
-class SampledLaw(Law):
+class SampledLaw(LoopLaw):
     """`draw(rng)` gives one n × d task X, or a pair (X, y), from a NumPy generator.
 
     The function must keep no state and use no other randomness: paths call it in no fixed order.
-    For tasks in a given order, list them in a FiniteLaw and pass `order`. With neither labels nor
-    a `target`, results are averaged over unit targets. `start` and `update` are as for FiniteLaw.
+    For tasks in a given order, list them in a FiniteLaw and pass `order`.
+
+    Without labels, each task's are X·`target`, and with no target either, results are averaged over
+    unit targets. With both, the labels are learned and the target measures the squared error.
+    `start` and `update` are as for FiniteLaw.
     """
 
     def __init__(
@@ -57,25 +50,39 @@ class SampledLaw(Law):
             raise ValueError("draw must be a function of a generator; for a list, use FiniteLaw")
         self._draw, self._update = draw, checked_update(update)
         self._target = None if target is None else inputs.checked_weights("target", target, None)
-        self._outputs: int | None = None  # of the labels, if there are any
-        self._label_unit = 1.0
-        if self._target is None:
-            task, label = _split(draw(np.random.default_rng(0)))
-            first = inputs.checked_task("a drawn task", task, None)
-            self.dimension = first.shape[1]
-            if label is not None:
-                label = inputs.checked_label("the y of a drawn task", label, len(first), None)
-                self._outputs = label.shape[1]
-                self._label_unit = length(label) / (length(first) or 1) or 1.0
-        else:
-            self.dimension = len(self._target)
-        outputs = self._outputs if self._target is None else self._target.shape[1]
-        self._start = inputs.checked_start(start, self.dimension, outputs)
+        outputs = None if self._target is None else self._target.shape[1]
+
+        given, label = _split(draw(np.random.default_rng(0)))
+        first = inputs.checked_task(
+            "a drawn task", given, None if self._target is None else len(self._target)
+        )
+        labels = (
+            []
+            if label is None
+            else [inputs.checked_label("the y of a drawn task", label, len(first), outputs)]
+        )
+        self.dimension = first.shape[1]
+        self._start = inputs.checked_start(
+            start, self.dimension, labels[0].shape[1] if labels else outputs
+        )
+        row_unit, weight_unit = units_of([first], labels, self._start, self._target)
+        self._data = Data(
+            train=[],
+            test=[],
+            probabilities=np.zeros(0),
+            start=self._start / weight_unit,
+            target=None if self._target is None else self._target / weight_unit,
+            has_labels=bool(labels),
+            precision=Precision(default_tolerance([first])),
+            row_unit=row_unit,
+            weight_unit=weight_unit,
+        )
 
     def sample(self, count: int, *, seed: Seed = 0) -> FiniteLaw:
-        """`count` drawn tasks, equally likely: Appendix E's Ŝ_M, with its ρ̂ and Î(A).
+        """Draw `count` equally likely tasks: Appendix E's Ŝ_M, with its ρ̂ and Î(A).
 
-        ρ̂ is biased upward, being a maximum over the sample's noise; Î(A) is unbiased.
+        ρ̂ is biased upward, being a maximum over the sample's noise; Î(A) is unbiased. Drawn labels
+        take the place of the target.
         """
         count = whole_number("count", count, 1, 1_000_000)
         rng = np.random.default_rng(checked_seed(seed))
@@ -83,80 +90,13 @@ class SampledLaw(Law):
         for number in range(count):
             task, label = self._checked_draw(rng, f"drawn task {number}")
             rows += len(task)
-            require_size(rows, self.dimension)
+            inputs.require_size(rows, self.dimension)
             tasks.append(task)
             labels += [] if label is None else [label]
+        target = None if labels else self._target
         return FiniteLaw(
-            tasks, self._target, labels=labels or None, start=self._start, update=self._update
+            tasks, target, labels=labels or None, start=self._start, update=self._update
         )
-
-    def _checked_draw(
-        self, rng: np.random.Generator, name: str = "a drawn task"
-    ) -> tuple[Floats, Floats | None]:
-        """Copies, in case the function reuses its buffers."""
-        given, label = _split(self._draw(rng))
-        task = inputs.checked_task(name, given, self.dimension).copy()
-        if label is not None and self._target is not None:
-            raise ValueError("draw gives labels, and there is a target too; leave out one of them")
-        if (label is None) != (self._outputs is None):
-            raise ValueError("draw must give labels with every task, or with none")
-        if label is None:
-            return task, None
-        return task, inputs.checked_label(
-            f"the y of {name}", label, len(task), self._outputs
-        ).copy()
-
-    def _takes_the_plain_loop(
-        self, order: OrderLike, quantity: Quantity, method: str | None
-    ) -> bool:
-        is_random = order_of_drawn_tasks(order, type(self).__name__).independent
-        return not (is_random and quantity is FORGETTING and self._update.is_steady)
-
-    def _plain_simulator(self, order: OrderLike, quantities: Quantities) -> PlainSimulator:
-        if TEST_LOSS in quantities:
-            raise ValueError(
-                "a law that draws its tasks has no held-out rows; its mean_loss is on a new task"
-            )
-        if SQUARED_ERROR in quantities and self._outputs:
-            raise ValueError(
-                "drawn labels give no w* for the squared error; give a target, or pass a function "
-                "quantity(w, path)"
-            )
-
-        def begin(rng: np.random.Generator) -> DrawnTasks:
-            target = self._target
-            if target is None and not self._outputs:
-                target = random_target(self._start.shape, rng)
-            return DrawnTasks(self._checked_draw, self._start, target, rng)
-
-        checked = order_of_drawn_tasks(order, type(self).__name__)
-        return PlainSimulator(begin, self._update, checked, draws=True)
-
-    def _simulators(self, order: OrderLike, family_seed: int, quantity: Quantity) -> Simulators:
-        require_literal(self.dimension, "sample() and the finite law")
-        errors = self._start if self._target is None else self._start - self._target
-        if self._outputs:
-            size = max(self._label_unit, length(errors))
-            start = Start.of(errors, None, random_target=False, size=size).over_identity(
-                self._outputs
-            )
-        else:
-            size, start = 1.0, Start.of(errors, None, random_target=self._target is None)
-        sequences = independent(lambda rng: self._literal(*self._checked_draw(rng), size))
-        return {"literal": lambda: LiteralSimulator(start, sequences)}
-
-    def _literal(self, task: Floats, label: Floats | None, unit: float) -> Task:
-        assert isinstance(self._update, LinearUpdate)
-        basis, rows = row_basis(task), task.astype(float) / np.sqrt(len(task))
-        if label is None and self._update.is_exact_fit:
-            return Task(basis, rows)
-        left, values, turn = np.linalg.svd(rows @ basis.T, full_matrices=False)
-        with np.errstate(over="ignore"):
-            basis, gains = turn @ basis, self._update.gains(values**2)
-        if label is None:
-            return Task(basis, rows, gains[:, None] * basis)
-        y = label.astype(float) / unit / np.sqrt(len(task))
-        return Task.labelled(basis, gains, left.T @ y / values[:, None], rows, y)
 
     def with_update(self, update: UpdateLike) -> "SampledLaw":
         """Give the law of the same tasks, learned by `update` in the place of the exact fit."""
@@ -166,7 +106,7 @@ class SampledLaw(Law):
 
     def has_rate(self, order: OrderLike = "random") -> bool:
         """Tell whether the order is random, and the update linear and the same at every step."""
-        return self._update.is_steady and order_of_drawn_tasks(order, "SampledLaw").independent
+        return self._update.is_steady and self._order(order).is_independent
 
     def fingerprint(self) -> list[Floats]:
         """Give the start, the target, the update and four drawn tasks."""
@@ -175,9 +115,65 @@ class SampledLaw(Law):
         parts = self._start, self._target, update_as_numbers(self._update), *drawn
         return [part for part in parts if part is not None]
 
-    def _is_zero(self, horizons: Ints) -> NDArray[np.bool_]:
-        """Judged on a sample of tasks, as all that is known of this law must be."""
-        return self.sample(_TASKS_TO_JUDGE)._is_zero(horizons)
+    def _checked_draw(
+        self, rng: np.random.Generator, name: str = "a drawn task"
+    ) -> tuple[Floats, Floats | None]:
+        """Draw a task, and copy it in case the function reuses its buffers."""
+        given, label = _split(self._draw(rng))
+        task = inputs.checked_task(name, given, self.dimension).copy()
+        if (label is not None) != self._data.has_labels:
+            raise ValueError("draw must give labels with every task, or with none")
+        if label is None:
+            return task, None
+        outputs = self._start.shape[1]
+        return task, inputs.checked_label(f"the y of {name}", label, len(task), outputs).copy()
+
+    def _draw_in_units(self, rng: np.random.Generator) -> tuple[Floats, Floats | None]:
+        (x, y), data = self._checked_draw(rng), self._data
+        x = np.divide(x, data.row_unit, dtype=float)
+        return x, None if y is None else np.divide(y, data.row_unit, dtype=float) / data.weight_unit
+
+    def _order(self, order: OrderLike) -> Order:
+        return order_of_drawn_tasks(order, type(self).__name__)
+
+    def _require_quantities(self, quantities: Quantities) -> None:
+        require_literal(self.dimension, "sample() and the finite law")
+        if TEST_LOSS in quantities or TASK_LOSSES in quantities:
+            raise ValueError(
+                "a law that draws its tasks has no held-out rows, and no list of tasks; its "
+                "mean_loss is on a new task"
+            )
+        if (
+            any(q.is_an_error for q in quantities)
+            and self._data.has_labels
+            and self._target is None
+        ):
+            raise ValueError("drawn labels give no w* for the squared error; give a target as well")
+
+    @property
+    def _problem(self) -> Problem:  # type: ignore[override]
+        return self._pose(self._data)
+
+    @property
+    def _can_resample(self) -> bool:
+        return self.dimension <= MAX_RESAMPLED_DIMENSION
+
+    def _pose(self, data: Data) -> Problem:
+        """The span of all the tasks is not known, so the axes are the data's own."""
+        origin = np.zeros_like(data.start) if data.target is None else data.target
+        return Problem(data, self._update, origin, is_consistent=not data.has_labels)
+
+    def _new_paths(self, problem: Problem, *arguments: object) -> Paths:
+        return DrawnPaths(self._draw_in_units, problem, *arguments)
+
+    def _paths_at_once(self) -> int:
+        return 8 if self.dimension <= 64 else 1
+
+    def _zeros(self, order: Order, quantity: Quantity, horizons: Ints) -> NDArray[np.bool_]:
+        """Judge by a sample of tasks, as all that is known of this law must be."""
+        if not quantity.looks_back:
+            return np.zeros((1, len(horizons)), bool)
+        return self.sample(_TASKS_TO_JUDGE)._zeros(RANDOM, quantity, horizons)
 
     def _needs_sample(self, *args: object, **options: object) -> NoReturn:
         """Not known exactly for a sampled law; ask the finite law that `sample` gives."""
@@ -193,7 +189,7 @@ class SampledLaw(Law):
 
 
 def _split(drawn: Any) -> tuple[Any, Any]:
-    """X, and y or None. A tuple of two rows of one length is a task, and no such pair."""
+    """Give X, and y or None. A tuple of two rows of one length is a task, and no such pair."""
     if not (isinstance(drawn, tuple) and len(drawn) == 2):
         return drawn, None
     shapes = [real_array("a drawn task", part).shape for part in drawn]

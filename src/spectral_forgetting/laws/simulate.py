@@ -1,17 +1,18 @@
 """Monte Carlo estimates of a law's curves."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
 from numpy.typing import ArrayLike
 
+from spectral_forgetting.blocks import PART_PATHS, run_blocks, tally_values
 from spectral_forgetting.checks import Seed, checked_seed, whole_number
-from spectral_forgetting.curve import Estimate, Progress, checked_horizons, no_progress
+from spectral_forgetting.curve import ONE_PATH, Estimate, Progress, checked_horizons, no_progress
 from spectral_forgetting.laws.base import Law
+from spectral_forgetting.laws.sampling import LoopSimulator
 from spectral_forgetting.learning.orders import OrderLike
-from spectral_forgetting.learning.quantities import (
-    FORGETTING,
-    QuantityLike,
-    checked_quantity,
-)
-from spectral_forgetting.simulation.blocks import PART_PATHS, run_blocks
+from spectral_forgetting.learning.quantities import TASK_LOSSES, QuantityLike, checked_quantity
 from spectral_forgetting.tally import Tally
 
 MAX_TRAJECTORIES = 10_000_000
@@ -28,24 +29,23 @@ def simulate(
     quantity: QuantityLike = "forgetting",
     progress: Progress | None = None,
 ) -> Estimate:
-    """Estimate F(k), or another quantity, from sampled task sequences.
+    """Estimate F(k), or another quantity, from so many sampled paths.
 
-    "literal" is Algorithm 1, and "reduced" draws the same distribution much faster; the default
-    is reduced where the law has it. Both take a plain mean, which is typically far too low at
-    long horizons. "resampled" is the one to use there. The result's `few_paths` tells where a few
-    paths carry the mean, and a mean that no path supports is unresolved.
+    With no `method`, paths are resampled wherever the steps are linear and the value decays, and a
+    value that a few paths carry is returned as unresolved. A method given by name returns such a
+    value as it is, flagged in `few_paths`:
 
-    For a finite law, order="shuffled" draws a fresh permutation for each pass. F is then resampled
-    by default, unless the labels disagree: a floor keeps plain means from running low.
+    - "resampled" is sequential Monte Carlo. It is unbiased, and reliable at long horizons.
+    - "literal" is the plain mean of the paper's Algorithm 1, which is often far too low there.
+    - "reduced" draws that same distribution much faster, for the paper's two families.
 
-    `quantity` is forgetting, mean_loss, squared_error, test_loss, loss_increase, accuracy, or a
-    function quantity(w, path). `order` may be a function order(w, path) too. A path that draws
-    nothing is run once, and has no error bar.
+    `quantity` is forgetting, mean_loss, squared_error, test_loss, loss_increase, accuracy,
+    seen_accuracy, or a function quantity(w, path). `order` is as for a law's exact curves, or
+    "shuffled", or a function order(w, path). A path that draws nothing has no error bar.
     """
     paths = range(whole_number("trajectories", trajectories, 1, MAX_TRAJECTORIES))
-    return tally_paths(
-        law, horizons, paths, seed, method, order=order, quantity=quantity, progress=progress
-    ).estimate()
+    options = {"order": order, "quantity": quantity, "progress": progress}
+    return tally_paths(law, horizons, paths, seed, method, **options).estimate()  # type: ignore[arg-type]
 
 
 def tally_paths(
@@ -64,30 +64,72 @@ def tally_paths(
     `Tally.joined(parts).estimate()` is then that function's estimate. A part starts at a multiple
     of 8 paths for the literal method, of 200 for the reduced one, and of 4,000 for resampling.
     """
-    checked, seeds = checked_horizons(horizons), checked_seed(seed)
-    measured, progress = checked_quantity(quantity), progress or no_progress
-    offered = law.simulators(quantity, order)
-    is_plain = law._takes_the_plain_loop(order, measured, method)
-    method = offered[0] if method is None else method
-    _require_among(offered, method, f"{measured.name} of this law and order")
-    if not paths or paths.step != 1 or paths.start < 0 or paths.start % PART_PATHS[method]:
-        raise ValueError(f"paths must be a range from a multiple of {PART_PATHS[method]:,}")
-    if is_plain:
-        plain = law._plain_simulator(order, (measured,))
-        return plain.tally(measured, checked, seeds, paths, progress)
-
-    simulator = law._simulators(order, seeds[0], measured)[method]()
-    [tally] = run_blocks(simulator, method, checked, seeds, paths, progress)
-    if measured is FORGETTING and not (tally.size > 1e4 * tally.round_off).all():
-        is_zero = law._is_zero(checked)  # only the law can vouch for a zero
-        for array in tally.mean, tally.spread, tally.size, tally.round_off:
-            array[:, is_zero] = 0
-        tally.may_be_zero[:] = is_zero
+    checked_quantity(quantity)
+    [[tally]] = _tallies(law, horizons, paths, seed, method, order, [quantity], progress)
     return tally
 
 
-def _require_among(offered: list[str], method: str, what: str) -> None:
-    if method not in offered:
-        raise ValueError(
-            f"method must be {' or '.join(map(repr, offered))} for {what}, got {method!r}"
-        )
+def simulate_curves(
+    law: Law,
+    quantities: Sequence[str],
+    horizons: ArrayLike,
+    trajectories: int = 400,
+    seed: Seed = 0,
+    method: str | None = None,
+    *,
+    order: OrderLike = "random",
+    progress: Progress | None = None,
+) -> dict[str, list[Estimate]]:
+    """Estimate several quantities of a finite law from the same paths, as `simulate` does one.
+
+    Each has a list of one estimate, except "task_losses", which has one for each task.
+    """
+    paths = range(whole_number("trajectories", trajectories, 1, MAX_TRAJECTORIES))
+    found = _tallies(law, horizons, paths, seed, method, order, quantities, progress)
+    return {
+        q: [tally.estimate() for tally in each] for q, each in zip(quantities, found, strict=True)
+    }
+
+
+def _tallies(
+    law: Law,
+    horizons: ArrayLike,
+    paths: range,
+    seed: Seed,
+    asked: str | None,
+    order: OrderLike,
+    given: Sequence[QuantityLike],
+    progress: Progress | None,
+) -> list[list[Tally]]:
+    """Tally the curves of each quantity."""
+    checked, seeds, in_order = checked_horizons(horizons), checked_seed(seed), law._order(order)
+    quantities = tuple(checked_quantity(each, for_each_task=True) for each in given)
+    method = law.simulators(given[0], order)[0] if asked is None else asked
+    for quantity, each in zip(quantities, given, strict=True):
+        if method not in (offered := law.simulators(each, order)):
+            raise ValueError(
+                f"method must be {' or '.join(map(repr, offered))} for {quantity.name} of this "
+                f"law and order, got {method!r}"
+            )
+    if not paths or paths.step != 1 or paths.start < 0 or paths.start % PART_PATHS[method]:
+        raise ValueError(f"paths must be a range from a multiple of {PART_PATHS[method]:,}")
+
+    simulator = law._simulator(method, in_order, quantities, seeds)
+    only = simulator.only_path(checked) if isinstance(simulator, LoopSimulator) else None
+    if only is None:
+        tallies = run_blocks(simulator, method, checked, seeds, paths, progress or no_progress)
+    else:
+        tallies = tally_values(only, checked, ONE_PATH)
+
+    found, each_task = [], len(tallies) - len(quantities) + 1
+    for quantity in quantities:
+        count = each_task if quantity is TASK_LOSSES else 1
+        own, tallies = tallies[:count], tallies[count:]
+        if quantity.is_a_loss and any(tally.may_hide_a_zero() for tally in own):
+            # Only the law can vouch for a zero. Paths may just have missed what matters.
+            zeros = np.broadcast_to(law._zeros(in_order, quantity, checked), (count, len(checked)))
+            own = [tally.with_zeros(known) for tally, known in zip(own, zeros, strict=True)]
+        elif quantity.is_a_loss:
+            own = [tally.with_zeros(np.zeros(len(checked), bool)) for tally in own]
+        found.append([replace(tally, hides_few_paths=asked is None) for tally in own])
+    return found

@@ -1,97 +1,108 @@
-"""One path of the plain loop, with its weights and what they score on each task."""
+"""One path of the loop, with its weights and what they score on each task."""
 
-from dataclasses import dataclass
+import copy
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from spectral_forgetting.checks import Seed, checked_seed, whole_number
-from spectral_forgetting.curve import ACCURACY, Floats, Ints, Progress, no_progress
+from spectral_forgetting.curve import Floats, Ints, Progress, no_progress
 from spectral_forgetting.laws.base import Law
-from spectral_forgetting.learning.loop import Loop, loss_error
+from spectral_forgetting.laws.finite import FiniteLaw
+from spectral_forgetting.laws.sampling import LoopLaw, LoopSimulator
+from spectral_forgetting.learning.accuracy import are_classes, classes_in
+from spectral_forgetting.learning.functions import not_repeatable
 from spectral_forgetting.learning.orders import OrderLike
-from spectral_forgetting.learning.regression import Regression
-from spectral_forgetting.simulation.blocks import block_stream
+from spectral_forgetting.learning.paths import Paths
+from spectral_forgetting.learning.scoring import Scored, score
+from spectral_forgetting.learning.tasks import Pair
 
 MAX_WEIGHTS = 200_000_000
-# Of the predictions that are held at once.
-_CHUNK_ENTRIES = 4_000_000
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Training:
-    """The `sequence` of tasks, and the `weights` after each step, as steps × d × c.
+    """The `sequence` of tasks that one path met, and its `weights` after each, as steps × d × c.
 
-    The scores are steps × tasks, and NaN where round-off hides a loss.
+    The scores are steps × tasks, and NaN where round-off hides a loss. `has_drawn` tells whether
+    anything on the path was random.
     """
 
-    sequence: Ints
-    weights: Floats
-    _tasks: list[Regression]
-    _held_out: list[Regression]
-    # For each step: the round-off in w, the part that its own task sees, and whether it fits that.
-    _round_off: Floats
-    _drew: bool  # whether a function drew from the path's generator
-
-    @classmethod
-    def _of(cls, loop: Loop, steps: int, progress: Progress = no_progress) -> "Training":
-        sequence, weights = np.zeros(steps, int), np.zeros((steps, *loop.w.shape))
-        round_off = np.zeros((steps, 3))
-        for t in loop.run():
-            sequence[t - 1], weights[t - 1] = loop.last, loop.w
-            round_off[t - 1] = loop.blur, loop.own_blur, loop.fits_last
-            progress(t, steps)
-        tasks, held_out = loop.curriculum.tasks, loop.curriculum.held_out
-        return cls(sequence, weights, tasks, held_out, round_off, loop.path._has_drawn())
+    def __init__(self, paths: Paths, progress: Progress) -> None:
+        self._paths, steps = paths, paths.steps
+        self.sequence: Ints = np.zeros(steps, int)
+        self._weights, self._round_off = (
+            np.zeros((steps, *paths.problem.origin.shape)),
+            np.zeros(steps),
+        )
+        for t in range(steps):
+            paths.step()
+            self.sequence[t], self._round_off[t] = paths.last[0], paths.round_off_of_w(0)
+            self._weights[t] = paths.problem.origin + paths.error(0)
+            progress(t + 1, steps)
+        unit = paths.problem.data.weight_unit
+        self.weights: Floats = self._weights if unit == 1 else self._weights * unit
+        self.has_drawn = paths.order.draws or paths.views[0]._has_drawn()
 
     @property
-    def tasks(self) -> list[tuple[Floats, Floats]]:
+    def tasks(self) -> list[Pair]:
         """The pairs (X, y) that `sequence` counts."""
-        return [(task.design.rows, task.labels) for task in self._tasks]
+        return list(self._paths.views[0].tasks)
 
-    @cached_property
+    @property
     def losses(self) -> Floats:
         """Each task's loss on its own rows."""
-        return _resolved(*self._losses_with_errors(held_out=False))
+        return self.on_own_rows.resolved_losses
 
-    @cached_property
+    @property
     def test_losses(self) -> Floats | None:
-        """The same on its held-out rows, or None if there are none."""
-        return _resolved(*self._losses_with_errors(held_out=True)) if self._held_out else None
+        """Each task's loss on its held-out rows, or None if there are none."""
+        return self.on_held_out_rows.resolved_losses if self.on_held_out_rows else None
+
+    @property
+    def accuracies(self) -> Floats | None:
+        """Each task's accuracy, on held-out rows if there are any. None if labels are no classes.
+
+        Only classes met so far can win, and m classes that tie within round-off earn 1/m each.
+        """
+        return (self.on_held_out_rows or self.on_own_rows).accuracies
 
     @cached_property
-    def accuracies(self) -> Floats | None:
-        """On held-out rows if there are any. None if the labels are no classes."""
-        tasks = self._held_out or self._tasks
-        if not all(task.has_classes for task in tasks):
-            return None
-        return self._scores(tasks, accuracy=True)
+    def on_own_rows(self) -> Scored:
+        """The scores on the rows that were learned, with the round-off of each loss."""
+        tasks = self._paths.tasks_of(0)
+        scored = self._score(
+            [(task.x, task.y) for task in tasks], not self._paths.problem.data.test
+        )
+        if self._paths.problem.update.is_exact_fit:  # it meets all the labels of independent rows
+            for step, number in enumerate(self.sequence.tolist()):
+                if tasks[number].factorised(singular=False).rank == len(tasks[number].x):
+                    scored.losses[step, number] = scored.errors[step, number] = 0
+        return scored
 
-    def _losses_with_errors(self, *, held_out: bool) -> tuple[Floats, Floats]:
-        tasks = self._held_out if held_out else self._tasks
-        losses, (blur, own_blur, fits) = self._scores(tasks), self._round_off.T[..., None]
-        is_own = (self.sequence[:, None] == np.arange(len(tasks))) & (not held_out)
-        scales = np.array([task.design.scale for task in tasks])
-        errors = loss_error(losses, scales, np.where(is_own, own_blur, blur))
-        is_zero = is_own & (fits > 0)
-        return np.where(is_zero, 0, losses), np.where(is_zero, 0, errors)
+    @cached_property
+    def on_held_out_rows(self) -> Scored | None:
+        """The same on held-out rows, or None if there are none."""
+        test = self._paths.problem.data.test
+        return self._score(test, True) if test else None
 
-    def _scores(self, tasks: list[Regression], *, accuracy: bool = False) -> Floats:
-        if len(self.sequence) * len(tasks) > MAX_WEIGHTS / 4:
-            raise ValueError(
-                f"{len(self.sequence):,} steps × {len(tasks):,} tasks is past the limit of "
-                f"{MAX_WEIGHTS // 4:,} scores; take fewer steps, or group the rows into fewer tasks"
-            )
-        scores = np.zeros((len(self.sequence), len(tasks)))
-        for number, task in enumerate(tasks):
-            score = task.accuracy if accuracy else task.loss
-            size = max(_CHUNK_ENTRIES // task.labels.size, 1)
-            for first in range(0, len(scores), size):
-                scores[first : first + size, number] = score(self.weights[first : first + size])
-        return scores
+    @cached_property
+    def at_the_end(self) -> Scored:
+        """The last step's scores alone, on held-out rows if there are any."""
+        own = [(task.x, task.y) for task in self._paths.tasks_of(0)]
+        return self._score(self._paths.problem.data.test or own, True, first=-1)
+
+    def _score(self, pairs: list[Pair], with_accuracies: bool, first: int = 0) -> Scored:
+        """Score the weights from this step on."""
+        data, met = self._paths.problem.data, None
+        unit = data.row_unit * data.weight_unit
+        if with_accuracies and all(are_classes(y * unit) for _, y in pairs):
+            classes = np.array([classes_in(task.y * unit) for task in self._paths.tasks_of(0)])
+            met = np.logical_or.accumulate(classes[self.sequence])[first:]
+        return score(pairs, self._weights[first:], self._round_off[first:], unit, met)
 
     def __repr__(self) -> str:
-        return f"<Training: {len(self.sequence):,} steps on {len(self._tasks):,} tasks>"
+        return f"<Training: {len(self.sequence):,} steps on {len(self._paths.tasks_of(0)):,} tasks>"
 
 
 def train(
@@ -107,22 +118,44 @@ def train(
     The result has `sequence` and `weights`, and `losses`, `test_losses` and `accuracies` as steps ×
     tasks. A law that draws its tasks needs `steps`, and meets a new task at each.
     """
-    seeds = checked_seed(seed)
-    if steps is None and not law._is_listed:
-        raise ValueError(f"a {type(law).__name__} has no passes; give train the number of steps")
-    is_fresh = not law._is_listed and isinstance(order, str) and order == "cyclic"
-    simulator = law._plain_simulator("random" if is_fresh else order, ())
+    seeds, kind = checked_seed(seed), type(law).__name__
+    looped = law if isinstance(law, LoopLaw) else law.with_update(None)
+    assert isinstance(looped, LoopLaw)
+    data = looped._data
+    if steps is None and not data.train:
+        raise ValueError(f"a {kind} has no passes; give train the number of steps")
+    is_fresh = not data.train and isinstance(order, str) and order == "cyclic"
+    in_order = law._order("random" if is_fresh else order)
     if steps is None:
-        steps = law._pass_length(simulator.order)
+        steps = len(data.drawn) if in_order.is_independent else in_order.period
     steps = whole_number("`steps`", steps, 1, 10**15)
-    loop = simulator.loop(steps, seeds, 0, block_stream(seeds, 0))
-    if steps * loop.w.size > MAX_WEIGHTS:
-        raise ValueError(
-            f"{steps:,} steps of {loop.w.size:,} weights are past the limit of {MAX_WEIGHTS:,}; "
-            "take fewer steps, or use simulate(), which keeps no weights"
-        )
-    return Training._of(loop, steps, progress or no_progress)
+    # Only an order of the user's can ask for more than w itself holds.
+    simulator = LoopSimulator(looped, in_order, (), seeds, prefers_in_place=not in_order.function)
+
+    def follow(report: Progress) -> Training:
+        [paths] = simulator.begin(steps, range(1), np.random.default_rng(seeds), identity=False)
+        if steps * data.start.size > MAX_WEIGHTS:
+            raise ValueError(
+                f"{steps:,} steps of {data.start.size:,} weights are past the limit of "
+                f"{MAX_WEIGHTS:,}; take fewer steps, or use simulate(), which keeps no weights"
+            )
+        return Training(paths, report)
+
+    run = follow(progress or no_progress)
+    if simulator.has_functions and not np.allclose(
+        follow(no_progress).weights, run.weights, rtol=1e-9, atol=0
+    ):
+        raise not_repeatable()
+    return run
 
 
-def _resolved(losses: Floats, errors: Floats) -> Floats:
-    return np.where(errors <= ACCURACY * losses, losses, np.nan)
+def train_jointly(law: FiniteLaw, seed: Seed = 0) -> Scored:
+    """Apply the law's update once, to all the rows as one task, and score that w on each task.
+
+    The scores are 1 × tasks, and on held-out rows if there are any.
+    """
+    data, pooled = law._data, copy.copy(law)
+    xs, ys = zip(*(data.train[number] for number in data.drawn.tolist()), strict=True)
+    one_task = [(np.vstack(xs), np.vstack(ys))]
+    pooled._data = replace(data, train=one_task, probabilities=np.ones(1))
+    return train(pooled, 1, "cyclic", seed)._score(data.test or data.train, True)

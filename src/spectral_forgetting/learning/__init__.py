@@ -1,1 +1,1 @@
-"""What a learner meets and chooses: tasks and labels; an order, an update and a quantity."""
+"""Tasks, updates, orders and quantities, and the one loop that learns."""

@@ -10,11 +10,28 @@ from typing import Any, Self
 import numpy as np
 
 from spectral_forgetting.curve import Floats
+from spectral_forgetting.learning.data import Data
+from spectral_forgetting.learning.tasks import Pair, Precision, Task
 from spectral_forgetting.text import shortened
 
 
+class Pairs(Sequence[Pair]):
+    """Some tasks as the pairs (X, y), for a user's functions."""
+
+    def __init__(self, tasks: list[Task], data: Data) -> None:
+        self._tasks, self.data = tasks, data
+
+    def __len__(self) -> int:
+        return len(self._tasks)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return [self[number] for number in range(len(self))[index]]
+        return self.data.in_users_units((self._tasks[index].x, self._tasks[index].y))
+
+
 class Path:
-    """One path so far. It belongs to the user's functions, and the loop keeps its own records.
+    """One path so far, as a user's update, order or quantity sees it.
 
     `tasks` has the pairs (X, y), which cannot be written to. `sequence` has the task numbers, the
     one being learned included. `rng` is the path's own generator, and `memory` its own dict.
@@ -22,21 +39,26 @@ class Path:
 
     def __init__(
         self,
-        tasks: Sequence[tuple[Floats, Floats]],
+        tasks: Pairs,
         seed: Callable[[], np.random.SeedSequence],
         steps: int,
-        rank_tolerance: float | None,
+        precision: Precision,
     ) -> None:
         self.tasks = tasks
         self.sequence: list[int] = []
         self.memory: dict[Any, Any] = {}
         # What the built-in updates need when a function calls one.
-        self._step, self._steps, self._rank_tolerance = 0, steps, rank_tolerance
-        self._seed = seed
+        self._step, self._steps, self._precision = 0, steps, precision
+        self._seed, self._weight_unit = seed, tasks.data.weight_unit
 
     @cached_property
     def rng(self) -> np.random.Generator:
+        """The path's own generator, from which all its functions must draw."""
         return np.random.default_rng(self._seed())
+
+    def _begin_step(self, number: int) -> None:
+        self.sequence.append(number)
+        self._step += 1
 
     def _has_drawn(self) -> bool:
         if "rng" not in vars(self):
@@ -46,11 +68,19 @@ class Path:
         return bool(has_spawned) or self.rng.bit_generator.state != fresh.bit_generator.state
 
     def _copy(self) -> Self:
-        """For a trial, which is to leave no trace."""
+        """Copy the path for a trial, which is to leave no trace."""
         trial = copy.copy(self)
         trial.sequence, trial.memory = list(self.sequence), copy.deepcopy(self.memory)
-        trial.rng = copy.deepcopy(self.rng)
+        if "rng" in vars(self):
+            trial.rng = copy.deepcopy(self.rng)
         return trial
+
+
+def not_repeatable() -> ValueError:
+    return ValueError(
+        "two runs of one path differ, so one of your functions keeps state or draws from a "
+        "generator of its own; let it draw from path.rng, and keep its state in path.memory"
+    )
 
 
 def name_of(function: Callable[..., Any]) -> str:

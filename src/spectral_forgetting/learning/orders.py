@@ -1,150 +1,127 @@
-"""The order picks the next task."""
+"""The order picks each path's next task."""
 
-from abc import ABC, abstractmethod
-from bisect import bisect
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import csv
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import cycle
+from functools import partial
 from numbers import Integral
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
-from spectral_forgetting.curve import Floats
-from spectral_forgetting.learning.functions import name_of
-from spectral_forgetting.text import listing, shortened
+from spectral_forgetting.curve import Floats, Ints
+from spectral_forgetting.learning.functions import called, fault, name_of
+from spectral_forgetting.text import listing, loosely, plain_number, printable, shortened
 
 # As users give an order: a word, tasks by number or by name, or a function order(w, path).
 OrderLike = str | Sequence[int] | Sequence[str] | Callable[..., int]
+WORDS = ("random", "shuffled", "cyclic", "greedy")
 # Squared moves that differ by less than this share, or this amount, are a tie that round-off split.
-_TIE, _NO_MOVE = 1e-10, 1e-29
-# Under this, round-off has a say in which is the largest.
-_FADED = 1e-22
-
-
-class Learner:
-    """What an order may ask of the path that it steers. Each answers what its orders need."""
-
-    @property
-    def rng(self) -> np.random.Generator:
-        raise NotImplementedError
-
-    def ask(self, order: Callable[..., int]) -> int:
-        raise NotImplementedError
-
-    def squared_moves(self) -> Floats:
-        """How far each task would move w now, in units of the error's present size."""
-        raise NotImplementedError
+_TIE, NO_MOVE = 1e-10, 1e-29
 
 
 @dataclass(frozen=True)
-class Order(ABC):
+class Order:
     """A rule for the next task, under the name that reports give it."""
 
     name: str
     period: int  # the steps of one pass, which is 1 where there are no passes
-    draws: ClassVar[bool] = False
-    independent: ClassVar[bool] = False  # of the tasks before, so that S describes each step
-    follows_the_error: ClassVar[bool] = False
-    is_a_function: ClassVar[bool] = False
+    pick: Callable[[Any], Ints]  # takes the paths so far
+    draws: bool = False
+    one_pass: tuple[int, ...] | None = None  # the task numbers, if the same pass repeats
+    function: Callable[..., int] | None = None
 
     @property
-    def one_pass(self) -> tuple[int, ...] | None:
-        """The task numbers, if the same pass repeats."""
-        return None
-
-    @abstractmethod
-    def sequence(self, probabilities: Floats, learner: Learner) -> Iterator[int]:
-        """The task numbers of one path, without end. Each is chosen only when it is asked for."""
-
-
-class Random(Order):
-    """Each task is drawn afresh with its probability, as in the paper."""
-
-    draws = independent = True
-
-    def sequence(self, probabilities: Floats, learner: Learner) -> Iterator[int]:
-        edges = np.cumsum(probabilities[: np.flatnonzero(probabilities)[-1]])
-        while True:
-            yield bisect(edges, learner.rng.random())
-
-
-class Shuffled(Order):
-    """Each pass is a fresh permutation of the tasks that can come up."""
-
-    draws = True
-
-    def sequence(self, probabilities: Floats, learner: Learner) -> Iterator[int]:
-        numbers = np.flatnonzero(probabilities)
-        while True:
-            yield from numbers[learner.rng.permutation(len(numbers))].tolist()
-
-
-@dataclass(frozen=True)
-class Listed(Order):
-    """A list of tasks that repeats. Cyclic order lists all that can come up."""
-
-    numbers: tuple[int, ...]
+    def is_independent(self) -> bool:
+        """Whether each task is drawn afresh, as in the paper, so that S describes each step."""
+        return self.pick is _random
 
     @property
-    def one_pass(self) -> tuple[int, ...]:
-        return self.numbers
+    def is_greedy(self) -> bool:
+        return self.pick is _greedy
 
-    def sequence(self, probabilities: Floats, learner: Learner) -> Iterator[int]:
-        return cycle(self.numbers)
-
-
-class Greedy(Order):
-    """The task whose update moves w furthest, and the lowest number on a tie."""
-
-    follows_the_error = True
-
-    def sequence(self, probabilities: Floats, learner: Learner) -> Iterator[int]:
-        while True:
-            squares = np.where(probabilities > 0, learner.squared_moves(), -1)
-            yield int(np.argmax(squares >= (1 - _TIE) * squares.max() - _NO_MOVE))
+    def require_task(self, number: int, count: int, step: int) -> None:
+        if not 0 <= number < count:
+            raise ValueError(
+                f"at step {step}, the order {self.name} returned task {number}, which does not "
+                f"exist; there are {count:,}, numbered from 0"
+            )
 
 
-@dataclass(frozen=True)
-class OrderFunction(Order):
-    """A user's order(w, path)."""
-
-    function: Callable[..., int]
-    is_a_function = True
-
-    def sequence(self, probabilities: Floats, learner: Learner) -> Iterator[int]:
-        while True:
-            yield learner.ask(self.function)
+def _random(paths: Any) -> Ints:
+    return paths.draw_tasks()
 
 
-def has_faded(largest_move: float) -> bool:
-    """Whether squared moves have shrunk into round-off. A drop straight to it is a true 0."""
-    return _NO_MOVE < largest_move < _FADED
+def _shuffled(paths: Any) -> Ints:
+    """Take one step of Fisher and Yates's shuffle on each path's queue of tasks."""
+    if not paths.queues.size:
+        paths.queues = np.tile(paths.problem.data.drawn.astype(np.int32), (paths.count, 1))
+    queues, rows = paths.queues, np.arange(paths.count)
+    place = paths.t % queues.shape[1]
+    picked = paths.rng.integers(place, queues.shape[1], paths.count)
+    numbers = queues[rows, picked]
+    queues[rows, picked] = queues[:, place]
+    queues[:, place] = numbers
+    return numbers
 
 
-RANDOM = Random("random", 1)
-WORDS = ("random", "shuffled", "cyclic", "greedy")
+def _greedy(paths: Any) -> Ints:
+    """Pick the task whose update moves w furthest, and the lowest number on a tie."""
+    squares = np.where(paths.problem.data.probabilities > 0, paths.squared_moves(), -1)
+    return np.argmax(squares >= (1 - _TIE) * squares.max(axis=1, keepdims=True) - NO_MOVE, axis=1)
+
+
+def _in_turn(numbers: tuple[int, ...], paths: Any) -> Ints:
+    return np.full(paths.count, numbers[paths.t % len(numbers)])
+
+
+def _by_function(function: Callable[..., int], paths: Any) -> Ints:
+    numbers = []
+    for index, path in enumerate(paths.views):
+        number = called("order", function, paths.t + 1, paths.w(index), path)
+        if isinstance(number, bool) or not isinstance(number, Integral):
+            what = f"returned {shortened(repr(number))}; it must return a task's number"
+            raise fault("order", function, paths.t + 1, what)
+        numbers.append(int(np.clip(number, -(2**62), 2**62)))
+    return np.array(numbers)
+
+
+RANDOM = Order("random", 1, _random, draws=True)
+
+
+def listed(name: str, numbers: Sequence[int]) -> Order:
+    return Order(name, len(numbers), partial(_in_turn, tuple(numbers)), one_pass=tuple(numbers))
 
 
 def checked_order(given: Any, probabilities: Floats, names: list[str] | None = None) -> Order:
-    """From one of the words, or from tasks, as a list or as text like 2,0,1 or south,north."""
+    """Read a word, a function, or tasks as a list or as text like 2,0,1 or south,north.
+
+    Numbers count the tasks from 0, unless tasks are named by numbers. Then they are those names.
+    """
+    drawn = np.flatnonzero(probabilities).tolist()
     if callable(given):
-        return OrderFunction(name_of(given), int(np.count_nonzero(probabilities)), given)
-    if isinstance(given, str):
-        word, drawn = given.strip().lower(), tuple(np.flatnonzero(probabilities).tolist())
-        named = {
+        return Order(name_of(given), len(drawn), partial(_by_function, given), function=given)
+    word = given.strip().lower() if isinstance(given, str) else None
+    if word in WORDS:
+        return {
             "random": RANDOM,
-            "shuffled": Shuffled(word, len(drawn)),
-            "cyclic": Listed(word, len(drawn), drawn),
-            "greedy": Greedy(word, len(drawn)),
-        }
-        if word in named:
-            return named[word]
+            "shuffled": Order(word, len(drawn), _shuffled, draws=True),
+            "cyclic": listed(word, drawn),
+            "greedy": Order(word, len(drawn), _greedy),
+        }[word]
+
     entries = _entries(given)
-    if entries and all(isinstance(entry, int) for entry in entries):
-        numbers = _by_number(entries, len(probabilities), names or [])
-    elif entries and names:
-        numbers = [_by_name(str(entry), names) for entry in entries]
+    are_numbers = all(isinstance(entry, int) for entry in entries)
+    if entries and names and not (are_numbers and not any(map(plain_number, names))):
+        places = {name: number for number, name in enumerate(names)}
+        numbers = [_by_name(str(entry), places) for entry in _entries(given, as_text=True)]
+    elif entries and are_numbers:
+        numbers = entries
+        if strays := [number for number in numbers if not 0 <= number < len(probabilities)]:
+            raise ValueError(
+                f"the order names task {strays[0]}, but the tasks are numbered 0 to "
+                f"{len(probabilities) - 1}"
+            )
     else:
         raise ValueError(
             f"order must be {', '.join(WORDS)} or a list of task numbers, got {given!r}"
@@ -152,13 +129,13 @@ def checked_order(given: Any, probabilities: Floats, names: list[str] | None = N
     for entry, number in zip(entries, numbers, strict=True):
         if not probabilities[number]:
             raise ValueError(f"the order names task {entry}, which has probability 0; raise it")
-    return Listed(",".join(map(str, entries)), len(numbers), tuple(numbers))
+    return listed(",".join(map(str, entries)), numbers)
 
 
 def order_of_drawn_tasks(given: Any, kind: str) -> Order:
-    """For a law that draws its tasks, where each number that is new stands for a new task."""
+    """Read an order for a law that draws its tasks, where each new number is a new task."""
     if callable(given):
-        return OrderFunction(name_of(given), 1, given)
+        return Order(name_of(given), 1, partial(_by_function, given), function=given)
     if isinstance(given, str) and given.strip().lower() == RANDOM.name:
         return RANDOM
     numbers = _entries(given)
@@ -168,42 +145,40 @@ def order_of_drawn_tasks(given: Any, kind: str) -> Order:
             f"the tasks of a {kind} come in random order, by a function, or by a list like 0,1,0 "
             f"that numbers them as they are drawn; for order={given!r}, list them in a FiniteLaw"
         )
-    return Listed(",".join(map(str, numbers)), len(numbers), tuple(numbers))
+    return listed(",".join(map(str, numbers)), numbers)
 
 
-def _entries(given: Any) -> list[Any]:
-    """Whole numbers as such, and anything else as it came."""
+def written_order(names: Sequence[str]) -> str:
+    """Write a list of tasks as text that `checked_order` reads back."""
+
+    def quoted(name: str) -> str:
+        is_plain = name.lower() not in WORDS and not set(name) & set(',"')
+        return name if is_plain else '"' + name.replace('"', '""') + '"'
+
+    return ", ".join(quoted(printable(name)) for name in names)
+
+
+def _entries(given: Any, *, as_text: bool = False) -> list[Any]:
+    """Split an order into its tasks. Whole numbers become such, unless `as_text`."""
     if isinstance(given, str):
         numbers = given.replace(",", " ").split()
         if all(entry.isdecimal() and len(entry) < 20 for entry in numbers):
-            return [int(entry) for entry in numbers]
-        return [entry.strip() for entry in given.split(",") if entry.strip()]
+            return numbers if as_text else [int(entry) for entry in numbers]
+        [cells] = csv.reader([" ".join(given.splitlines())], skipinitialspace=True)
+        return [cell.strip() for cell in cells if cell.strip()]
     entries = list(given) if isinstance(given, Iterable) else []
     if any(isinstance(entry, bool) or not isinstance(entry, Integral | str) for entry in entries):
         return []
     return [entry if isinstance(entry, str) else int(entry) for entry in entries]
 
 
-def _by_number(numbers: list[int], count: int, names: list[str]) -> list[int]:
-    """Numbers always count from 0, even where the tasks' names are numbers too."""
-    if strays := [number for number in numbers if not 0 <= number < count]:
-        advice = ""
-        if all(str(number) in names for number in numbers):
-            places = ",".join(str(names.index(str(number))) for number in numbers)
-            advice = f"; for the tasks of those names, write {places}"
-        raise ValueError(
-            f"the order names task {strays[0]}, but the tasks are numbered 0 to {count - 1}{advice}"
-        )
-    return numbers
-
-
-def _by_name(name: str, names: list[str]) -> int:
-    if name in names:
-        return names.index(name)
-    alike = [number for number, each in enumerate(names) if each.casefold() == name.casefold()]
+def _by_name(name: str, places: dict[str, int]) -> int:
+    if name in places:
+        return places[name]
+    alike = [number for each, number in places.items() if loosely(each) == loosely(name)]
     if len(alike) != 1:
         raise ValueError(
             f"order must be {', '.join(WORDS)} or a list of tasks, and {shortened(name)!r} is none "
-            f"of {listing(names)}"
+            f"of {listing(list(places))}"
         )
     return alike[0]

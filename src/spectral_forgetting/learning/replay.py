@@ -8,12 +8,11 @@ import numpy as np
 from spectral_forgetting.checks import whole_number
 from spectral_forgetting.curve import Floats
 from spectral_forgetting.learning.functions import Path
-from spectral_forgetting.learning.regression import Regression
-from spectral_forgetting.learning.updates import Learned, Update, checked_update
+from spectral_forgetting.learning.updates import Update, UpdateOnPairs, checked_update
 from spectral_forgetting.text import counted
 
 
-class Replay(Update):
+class Replay(UpdateOnPairs):
     """Keep so many rows of each task, and learn every task stacked with those of the others.
 
     The rows are drawn at a task's first visit. The stack is learned by `update`, or fitted exactly.
@@ -35,9 +34,10 @@ class Replay(Update):
         rows, labels = zip(*stack, strict=True)
         return self.update(w, np.vstack(rows), np.vstack(labels), path)
 
-    def learn(self, w: Floats, task: Regression, path: Path) -> Learned:
-        """The same, for the loop."""
-        return Learned(self(w, *task.pair, path))
+    @property
+    def calls_a_function(self) -> bool:
+        """Whether the inner update is the user's."""
+        return self.update.calls_a_function
 
     def settings(self, t: int, k: int) -> tuple[Any, ...]:
         """Those of the inner update."""

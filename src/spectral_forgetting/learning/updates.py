@@ -8,41 +8,43 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 
 from spectral_forgetting.checks import number_between, whole_number
 from spectral_forgetting.curve import Floats, Ints
+from spectral_forgetting.learning.arrays import alike
 from spectral_forgetting.learning.functions import Path, called, finite_result, name_of
-from spectral_forgetting.learning.regression import Design, Regression
-from spectral_forgetting.learning.steps import Step
-from spectral_forgetting.learning.tasks import Batch, Tasks, alike, stack
+from spectral_forgetting.learning.tasks import Task
 from spectral_forgetting.text import counted
 
 # A setting's value at step t = 1 … k of a run of k steps.
 Schedule = Callable[[int, int], float]
-
-
-class Learned(NamedTuple):
-    """The new w, how much finding it magnified round-off, and whether it meets every label."""
-
-    w: Floats
-    condition: float = 1.0
-    fits: bool = False
+# The new w, and how much finding it magnified round-off.
+Learned = tuple[Floats, float]
+# Up to this condition number, ridge solves its normal equations, which needs no SVD.
+_WELL_CONDITIONED = 1e7
 
 
 class Update(ABC):
     """A way to learn a task. It can be called as a user's update is, and so from within one."""
 
     is_linear: ClassVar[bool] = False  # whether it is gains, which have exact curves
+    reads_curvatures: ClassVar[bool] = False
 
     @abstractmethod
-    def learn(self, w: Floats, task: Regression, path: Path) -> Learned:
-        """One step of the plain loop."""
+    def learn(self, w: Floats, task: Task, path: Path) -> Learned:
+        """Learn one task, in the data's own coordinates."""
 
     def __call__(self, w: Floats, x: Floats, y: Floats, path: Path) -> Floats:
-        return self.learn(w, Regression(Design(x, path._rank_tolerance), y), path).w
+        task = Task(np.asarray(x, float), np.asarray(y, float), path._precision)
+        return self.learn(w, task, path)[0]
+
+    @property
+    def calls_a_function(self) -> bool:
+        """Whether it runs an update of the user's."""
+        return False
 
     @property
     def is_exact_fit(self) -> bool:
@@ -70,6 +72,11 @@ class Update(ABC):
         """The horizons in groups, each of which can be read off the run to its last one."""
         if not self.changes:
             return [horizons]
+        last = int(horizons[-1])
+        if any(
+            self.settings(t, last) != self.settings(t, last) for t in range(1, min(last, 8) + 1)
+        ):
+            raise ValueError("two calls of a schedule differ; let it depend on t and k alone")
         groups: list[list[int]] = []
         for k in horizons[::-1].tolist():
             longer = groups[-1][0] if groups else 0
@@ -80,16 +87,29 @@ class Update(ABC):
         return [np.array(group[::-1]) for group in groups[::-1]]
 
 
+class UpdateOnPairs(Update):
+    """An update that is given as a call on (X, y), in the user's units."""
+
+    def learn(self, w: Floats, task: Task, path: Path) -> Learned:
+        """Learn one task, in the data's own coordinates."""
+        unit = path._weight_unit
+        x, y = task.x * task.row_unit, task.y * task.row_unit * unit  # copies, which it may change
+        return self(w * unit, x, y, path) / unit, 1.0
+
+
 @dataclass(frozen=True)
-class UpdateFunction(Update):
-    """A user's update(w, X, y, path), which gets copies and may change them."""
+class UpdateFunction(UpdateOnPairs):
+    """A user's update(w, X, y, path)."""
 
     function: Callable[..., Floats]
 
-    def learn(self, w: Floats, task: Regression, path: Path) -> Learned:
-        x, y = task.pair
-        result = called("update", self.function, path._step, w.copy(), x.copy(), y.copy(), path)
-        return Learned(finite_result("update", self.function, path._step, result, w.shape))
+    def __call__(self, w: Floats, x: Floats, y: Floats, path: Path) -> Floats:
+        result = called("update", self.function, path._step, w, x, y, path)
+        return finite_result("update", self.function, path._step, result, w.shape)
+
+    @property
+    def calls_a_function(self) -> bool:
+        return True
 
     def __str__(self) -> str:
         return f"the function {name_of(self.function)}"
@@ -99,7 +119,6 @@ class LinearUpdate(Update):
     """An update by gains. Its fields are its settings."""
 
     is_linear = True
-    _reads_curvatures: ClassVar[bool] = True
 
     @abstractmethod
     def gains(self, curvatures: Floats) -> Floats:
@@ -115,31 +134,20 @@ class LinearUpdate(Update):
         given = vars(self).values()
         return tuple(called("schedule", s, t, t, k) if callable(s) else s for s in given)
 
-    def step(self, tasks: Batch, t: int = 1, k: int = 1) -> Step:
-        """What it does with these tasks at step t of a run of k steps."""
+    def gains_at(self, curvatures: Floats, t: int = 1, k: int = 1) -> Floats:
+        """Compute the gains at step t of a run of k steps."""
         now = self._at(t, k)
-        return Step(tasks, self._gains_at(now, tasks.curvatures, t), now.is_exact_fit)
+        try:
+            return now.gains(curvatures)
+        except ValueError as error:
+            raise ValueError(f"at step {t}, {error}" if self.changes else str(error)) from None
 
-    def learn(self, w: Floats, task: Regression, path: Path) -> Learned:
-        """One step of the plain loop."""
-        now, design = self._at(path._step, path._steps), task.design
-        factors = design.singular if now._reads_curvatures else design.fitting
-        curvatures = np.ones(design.rank) if factors.curvatures is None else factors.curvatures
-        moved = task.moved(w, factors, self._gains_at(now, curvatures, path._step))
-        fits = now.is_exact_fit and design.rank == len(task.labels)
-        return Learned(moved, factors.condition, fits)
-
-    def prepared(self, tasks: Tasks) -> Tasks:
-        """The tasks in the bases that `step` needs."""
-        if self.is_exact_fit or not tasks.size:
-            return tasks
-        tasks = tasks.in_singular_bases()
-        if not self.changes and not all(np.all(self.step(b).gains > 1e-200) for b in tasks.batches):
-            raise ValueError(
-                "this update hardly moves w at the scale of these tasks; rescale the features, or "
-                "strengthen the update"
-            )
-        return tasks
+    def learn(self, w: Floats, task: Task, path: Path) -> Learned:
+        """Learn one task, in the data's own coordinates."""
+        batch = task.factorised(singular=self.reads_curvatures)
+        bases, offsets = np.hsplit(batch.equations[0], [len(w)])
+        gains = self.gains_at(batch.curvatures[0], path._step, path._steps)
+        return w - bases.T @ (gains[:, None] * (bases @ w + offsets)), float(batch.conditions[0])
 
     def _at(self, t: int, k: int) -> "LinearUpdate":
         if not self.changes:
@@ -151,18 +159,10 @@ class LinearUpdate(Update):
             raise ValueError(f"at step {t} of the schedule, {error}") from None
         return ExactFit() if now.is_exact_fit else now
 
-    def _gains_at(self, now: "LinearUpdate", curvatures: Floats, t: int) -> Floats:
-        try:
-            return now.gains(curvatures)
-        except ValueError as error:
-            raise ValueError(f"at step {t}, {error}" if self.changes else str(error)) from None
-
 
 @dataclass(frozen=True)
 class ExactFit(LinearUpdate):
     """Go to the nearest minimiser of the task's loss, as the paper does."""
-
-    _reads_curvatures = False
 
     def gains(self, curvatures: Floats) -> Floats:
         return np.ones_like(curvatures)
@@ -180,6 +180,7 @@ class Ridge(LinearUpdate):
     """Minimise the task's loss plus penalty·‖w − w_old‖². A schedule gives penalty(t, k)."""
 
     penalty: float | Schedule
+    reads_curvatures = True
 
     def __post_init__(self) -> None:
         if not callable(self.penalty):
@@ -189,6 +190,21 @@ class Ridge(LinearUpdate):
         """c/(c + penalty)."""
         with np.errstate(divide="ignore", over="ignore"):
             return 1 / (1 + _constant(self.penalty) / curvatures)
+
+    def learn(self, w: Floats, task: Task, path: Path) -> Learned:
+        """Step by (XᵀX/n + penalty·I)⁻¹Xᵀ(y − Xw)/n, through the smaller of the Gram matrices."""
+        x, now = task.x, self._at(path._step, path._steps)
+        penalty = getattr(now, "penalty", 0) / task.row_unit / task.row_unit * len(x)
+        if task.cache.get("penalty") != penalty:
+            condition = 1 + float(np.vdot(x, x)) / penalty if 0 < penalty < math.inf else math.inf
+            if condition > _WELL_CONDITIONED:
+                return super().learn(w, task, path)
+            gram = x @ x.T if len(x) < len(w) else x.T @ x
+            gram[np.diag_indices_from(gram)] += penalty
+            task.cache.update(penalty=penalty, inverse=np.linalg.inv(gram), condition=condition)
+        inverse, residuals = task.cache["inverse"], task.y - x @ w
+        step = x.T @ (inverse @ residuals) if len(x) < len(w) else inverse @ (x.T @ residuals)
+        return w + step, task.cache["condition"]
 
     @property
     def is_exact_fit(self) -> bool:
@@ -208,6 +224,7 @@ class GradientSteps(LinearUpdate):
 
     steps: int | Schedule
     step_size: float | Schedule
+    reads_curvatures = True
 
     def __post_init__(self) -> None:
         if not callable(self.steps):
@@ -233,7 +250,10 @@ class GradientSteps(LinearUpdate):
         """Refuse tasks that it would diverge on, by the sharpest of them."""
         if not self.changes:
             with np.errstate(over="ignore"):
-                stacks = (stack(arrays, same) for same in alike(arrays, np.arange(len(arrays))))
+                stacks = (
+                    np.array([arrays[n] for n in same], float)
+                    for same in alike(arrays, range(len(arrays)))
+                )
                 tops = [np.linalg.svdvals(rows).max() ** 2 / rows.shape[1] for rows in stacks]
                 self.gains(np.array(tops))
 
@@ -249,7 +269,6 @@ class Relaxed(LinearUpdate):
     """This share of the exact fit's step, under 2. It may be a function of (t, k)."""
 
     factor: float | Schedule
-    _reads_curvatures = False
 
     def __post_init__(self) -> None:
         if callable(self.factor):

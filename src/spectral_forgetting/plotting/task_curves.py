@@ -27,6 +27,12 @@ from spectral_forgetting.text import listing, shortened
 # Deeper falls would flatten the part of the curve that matters.
 _DECADES_UNDER_TOLERANCE = 3
 _ONE_PATH: dict[str, Any] = {"marker": ".", "markersize": 2.5, "linestyle": "-", "linewidth": 0.6}
+_HEADINGS = {
+    "forgetting": ("Forgetting", "$F(k)$"),
+    "mean_loss": ("Mean loss over the tasks", r"$\mathrm{E}\,\ell(w_k)$"),
+    "squared_error": ("Squared error on the span", r"$\mathrm{E}\,\Vert w_k - w^*\Vert^2$"),
+    "test_loss": ("Loss on held-out rows", "test loss"),
+}
 _BOUNDS = {FORGETTING: "log10_upper_bound", SQUARED_ERROR: "log10_classical_bound"}
 
 
@@ -46,7 +52,8 @@ def draw(analysis: Analysis) -> Figure:
     quantities = analysis.quantities
     panels = top.subplots(*((2, 2) if len(quantities) == 4 else (1, 3))).ravel()
     for axes, quantity in zip(panels, quantities, strict=True):
-        axes.set(title=quantity.title, ylabel=quantity.label, xlabel="horizon $k$")
+        title, label = _HEADINGS[quantity.name]
+        axes.set(title=title, ylabel=label, xlabel="horizon $k$")
         guides |= _draw_panel(axes, analysis, orders, quantity)
     keys = [key for index, found in enumerate(orders) for key in _keys(index, found)]
     legend = top.legend(handles=[*keys, *guides.values()], loc="outside lower center", ncols=4)

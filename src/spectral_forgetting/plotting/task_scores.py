@@ -17,11 +17,11 @@ def draw(scores: Scores) -> Figure:
     steps = np.arange(len(scores.sequence))
     if len(steps) > _MOST_STEPS:
         steps = np.r_[steps[: _MOST_STEPS // 2], steps[-_MOST_STEPS // 2 :]]
-    values, shown = np.array(scores.matrix)[steps].T, (steps + 1).tolist()
+    values, shown = scores.matrix[steps].T, (steps + 1).tolist()
     inches = float(np.clip(0.45 * len(steps), 2.2, style.PAGE_INCHES - 1.3))
     figure = Figure(figsize=(inches + 1.3, 0.9 + np.clip(0.3 * len(values), 1, 5)))
     axes = figure.add_subplot()
-    if scores.accuracies:
+    if scores.has_classes:
         mesh = cells.draw_cells(axes, values, shown, (0, 1), lambda v: f"{v:.0%}", inches)
         figure.colorbar(mesh, label="accuracy", format=PercentFormatter(1), pad=0.02)
     else:

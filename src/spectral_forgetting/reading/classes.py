@@ -7,8 +7,7 @@ import numpy as np
 from spectral_forgetting.curve import Floats
 from spectral_forgetting.laws.inputs import MAX_OUTPUTS
 from spectral_forgetting.reading.dataset import Dataset, require_size
-from spectral_forgetting.reading.numbers import plain_number
-from spectral_forgetting.text import listing
+from spectral_forgetting.text import listing, plain_number
 
 WORDS_FOR_Y = "if y holds the names of classes, pass `classes`"
 

@@ -9,9 +9,8 @@ import numpy as np
 from spectral_forgetting.curve import Floats
 from spectral_forgetting.reading.dataset import Dataset, Layout
 from spectral_forgetting.reading.formats import naming
-from spectral_forgetting.reading.numbers import plain_number
 from spectral_forgetting.reading.readings import read_dataset
-from spectral_forgetting.text import listing
+from spectral_forgetting.text import listing, plain_number
 
 
 def read_held_out(

@@ -11,20 +11,17 @@ from unicodedata import normalize
 import numpy as np
 from numpy.typing import ArrayLike
 
-from spectral_forgetting.checks import number_between, whole_number
+from spectral_forgetting.checks import number_between, switch, whole_number
 from spectral_forgetting.curve import Floats, Ints, Progress
 from spectral_forgetting.laws import inputs
 from spectral_forgetting.laws.description import Origin
 from spectral_forgetting.laws.finite import FiniteLaw
-from spectral_forgetting.learning.quantities import FORGETTING
 from spectral_forgetting.learning.replay import Replay
 from spectral_forgetting.learning.updates import UpdateLike, update_from
 from spectral_forgetting.reading.dataset import Layout
 from spectral_forgetting.reading.held_out import read_held_out
-from spectral_forgetting.reading.numbers import plain_number
 from spectral_forgetting.reading.readings import read_dataset, read_start
-from spectral_forgetting.text import listing, printable
-from spectral_forgetting.theory.finite.spectral.noise import log10_limit
+from spectral_forgetting.text import listing, plain_number, printable
 
 File = str | PathLike[str]
 Names = str | Sequence[str] | None
@@ -69,6 +66,8 @@ def load_tasks(
     in the file raises a warning, unless `warn` is off, which also saves factorising the tasks.
     `minutes` limits the search for optimal probabilities.
     """
+    for name, value in ("fit_targets", fit_targets), ("classes", classes), ("warn", warn):
+        switch(f"`{name}`", value)
     if sampling not in SAMPLINGS:
         raise ValueError(f"`sampling` must be one of {', '.join(SAMPLINGS)}, got {sampling!r}")
     if probabilities is not None and sampling != "uniform":
@@ -134,17 +133,17 @@ def load_tasks(
         chances, origin = optimum.probabilities, replace(origin, optimum=optimum)
 
     law = law_with(chances)
-    if fit_targets and (described := law.describe()).fit and described.target == "none fits":
-        floor = log10_limit(law._in_order(), FORGETTING) if law._update.is_steady else None
+    if fit_targets and (described := law.describe()).target == "none fits":
+        floor = law.log10_floor() if law.has_rate() else None
         origin = replace(
             origin,
             target="least squares",
-            relative_residual=described.fit.relative_residual,
+            relative_residual=described.relative_residual,
             log10_removed_floor=floor,
         )
-        law = law_with(chances, described.fit.solution)
+        law = law_with(chances, described.solution)
     law.origin = origin
-    for warning in [*origin.warnings, *law.describe().doubts()] if warn else []:
+    for warning in origin.warnings if warn else []:
         warnings.warn(printable(f"{origin.file}: {warning}"), ReadingWarning, stacklevel=2)
     return law
 

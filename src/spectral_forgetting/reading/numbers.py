@@ -6,11 +6,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from spectral_forgetting.curve import Floats
-from spectral_forgetting.text import shortened
+from spectral_forgetting.text import NUMBER, shortened
 
 # Written out in full, a float64 has fewer digits than this.
 _LONGEST_NUMBER = 1100
-_NUMBER = re.compile(r"[+−-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+−-]?\d+)?")
 _COMPLEX = re.compile(r"\(?[\d.eE+-]*\d[ij]\)?")
 _VECTOR = re.compile(r"[\[(]+\s*[-+.\deE]{1,40}[,\s]+[-+.\d]")
 _BOOLEANS = {"true": "1", "false": "0"}
@@ -21,18 +20,11 @@ _CANNOT_BE_THOUSANDS = re.compile(r"^(?![+-]?[1-9]\d{0,2}[.,]\d{3}$).*[.,]", re.
 
 
 def is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(cell) is not None or cell.lower() in _BOOLEANS
+    return NUMBER.fullmatch(cell) is not None or cell.lower() in _BOOLEANS
 
 
 def is_missing(cell: str) -> bool:
     return cell.lower() in _MISSING
-
-
-def plain_number(cell: str) -> str | None:
-    """One spelling for each number, such as 1 for 1.0; None for any other text."""
-    if not _NUMBER.fullmatch(cell) or len(cell) > 15:
-        return cell if cell.isascii() and cell.isdecimal() else None
-    return f"{float(cell.replace('−', '-').replace(',', '.')) + 0.0:.15g}"
 
 
 class NumberReader:

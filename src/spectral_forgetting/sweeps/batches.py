@@ -9,7 +9,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from spectral_forgetting.simulation.blocks import PART_PATHS
+from spectral_forgetting.blocks import PART_PATHS
 from spectral_forgetting.sweeps.config.sweep import Sweep
 from spectral_forgetting.sweeps.jobs.job import Job
 from spectral_forgetting.sweeps.jobs.posing import FAMILIES

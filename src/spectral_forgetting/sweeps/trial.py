@@ -170,7 +170,7 @@ def _remarks_on(law: Any) -> Iterator[str]:
         is_read = law.origin.task_names is not None
         prefix = f"{law.origin.file}: " if is_read else ""
         yield from (f"Note: {prefix}{note}" for note in notes_on(law, []))
-        warnings = warnings_on(law) if is_read else law.describe().doubts()
+        warnings = warnings_on(law) if is_read else []
         yield from (f"Warning: {prefix}{warning}" for warning in warnings)
 
 

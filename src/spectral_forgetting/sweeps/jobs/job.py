@@ -88,7 +88,12 @@ def _over_repeats(point: Point, repeats: range, compute: Callable[[Point], Found
             found = compute(drawn)
         for kind, quantities in found.items():
             for name, each in quantities.items():
-                curve = each.estimate() if isinstance(each, Tally) else each
+                # The mean over the laws is judged as a whole, so each keeps its value.
+                curve = (
+                    replace(each, hides_few_paths=False).estimate()
+                    if isinstance(each, Tally)
+                    else each
+                )
                 curves.setdefault(kind, {}).setdefault(name, []).append(curve)
     return {
         kind: {name: Tally.of_laws(each) for name, each in quantities.items()}

@@ -11,8 +11,9 @@ PACKAGE = Path(__file__).parents[2]
 
 # Whole folders of the package, which the layers make safe. Every job runs on the first group.
 LIBRARY = (
-    *("__init__.py", "checks.py", "curve.py", "files.py", "tally.py", "text.py"),
-    *("learning", "theory", "simulation", "laws", "sweeps/__init__.py", "sweeps/jobs"),
+    *("__init__.py", "blocks.py", "bounds.py", "checks.py", "curve.py", "files.py"),
+    *("spectrum.py", "tally.py", "text.py", "values.py"),
+    *("learning", "exact", "families", "laws", "sweeps/__init__.py", "sweeps/jobs"),
 )
 READERS = ("reading",)
 SUMMARIES = ("summaries",)

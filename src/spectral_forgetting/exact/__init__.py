@@ -1,0 +1,1 @@
+"""Exact curves of a finite law: the operator S, three solvers, and the judge of their round-off."""

@@ -1,0 +1,28 @@
+"""Where the losses settle in random order, if no w fits all the labels."""
+
+import numpy as np
+
+from spectral_forgetting.exact.eigenbasis import Eigenbasis
+from spectral_forgetting.exact.inversion import ROUND_OFF, round_off_of_a_floor
+from spectral_forgetting.learning.losses import Losses
+from spectral_forgetting.values import Values
+
+
+def floor(eigen: Eigenbasis, losses: Losses) -> Values:
+    """Compute each loss in the long run, where T(A) = 0 and the identity's block stays as it is."""
+    problem, span = eigen.problem, eigen.span
+    size = span + problem.outputs
+    operator = eigen.operator_on(size)
+    mean = -operator.mean_decrease(size)[:span, span:] / eigen.eigenvalues[:, None]
+    columns = np.vstack([mean, np.eye(problem.outputs)])
+    moment = eigen.unpack(eigen.solve(eigen.pack(operator.from_columns(columns))), size)
+    moment[:, span:], moment[span:] = columns, columns.T
+
+    values = Losses(eigen.turned(losses.rows), losses.heights, span).of_moment(moment)
+    gap, norms = (
+        min(eigen.eigenvalues[-1] / eigen.condition, 0.5),
+        problem.task_condition * losses.traces,
+    )
+    trace = np.trace(moment[:span, :span])
+    bound = round_off_of_a_floor(problem, gap, norms, trace, np.abs(values) / gap, values)
+    return Values.of(values[:, None], 100 * ROUND_OFF * bound[:, None])

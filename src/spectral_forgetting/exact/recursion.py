@@ -1,0 +1,85 @@
+"""Random order, step by step: Theorem 3.1 as a recursion on the second moment A = E[zzᵀ].
+
+Each step sets Zⱼ ← S(Zⱼ) + MⱼAMⱼᵀ and A ← S(A). A loss is ⟨C, A⟩, and k·F(k) = Σ pⱼ·⟨Cⱼ, Zⱼ⟩.
+"""
+
+import math
+
+import numpy as np
+
+from spectral_forgetting.curve import Floats, Ints, Progress
+from spectral_forgetting.exact.operator import Operator
+from spectral_forgetting.learning.losses import Losses
+from spectral_forgetting.learning.paths import ROUND_OFF
+from spectral_forgetting.learning.problem import Problem
+from spectral_forgetting.values import Values
+
+
+def recursion(
+    problem: Problem,
+    start: Floats,
+    losses: Losses,
+    horizons: Ints,
+    progress: Progress,
+    *,
+    looks_back: bool,
+) -> Values:
+    """Compute each loss or, if it `looks_back`, their mean over the tasks met, in one run."""
+    moment, size, last = start @ start.T, len(start), int(horizons[-1])
+    drawn = problem.data.drawn.tolist() if looks_back else []
+    chances, past = problem.data.probabilities[drawn], np.zeros((len(drawn), size, size))
+    exponent, values, exponents, wanted = 0, [], [], set(horizons.tolist())
+    for t in range(1, last + 1):
+        if problem.update.changes or t == 1:
+            operator = Operator.of(problem, size, t, last)
+            steps = list(map(operator.of_task, drawn))
+        for summed, step in zip(past, steps, strict=True):
+            summed[:] = operator(summed) + step(moment)
+        moment = operator(moment)
+        if abs(power := math.frexp(np.abs(moment).max())[1]) > 100:
+            moment, past, exponent = (
+                np.ldexp(moment, -power),
+                np.ldexp(past, -power),
+                exponent + power,
+            )
+        if t in wanted:
+            own = (losses[number][:, :size] for number in drawn)
+            met = [np.vdot(rows @ summed, rows) for rows, summed in zip(own, past, strict=True)]
+            values.append([chances @ met / t] if looks_back else losses.of_moment(moment))
+            exponents.append(exponent)
+        progress(t, last)
+
+    norms = chances[None] @ losses.traces[drawn] if looks_back else losses.traces
+    # Each step adds round-off of the size of the largest moment, and none of it need decay.
+    reach = problem.first_round_off + problem.largest_offset * np.sqrt(horizons)
+    bound = ROUND_OFF * problem.task_condition * horizons * reach**2 * norms[:, None]
+    scales = math.log10(2) * np.array(exponents)
+    return Values.of(np.transpose(values), Values.of(0, bound).at_scale(scales).round_off, scales)
+
+
+def own_losses(problem: Problem, start: Floats, horizons: Ints) -> Values:
+    """Compute the mean loss that the tasks met had just after they were learned, in one run."""
+    moment, size, sums = start @ start.T, len(start), [0.0]
+    # The exact fit leaves each task its own misfit, so its first step tells all.
+    last = 1 if problem.update.is_exact_fit else int(horizons[-1])
+    for t in range(1, last + 1):
+        if problem.update.changes or t == 1:
+            operator = Operator.of(problem, size, t, last)
+            after = _losses_after_their_steps(problem, operator, size)
+        sums.append(sums[-1] + float(after.of_moment(moment)[0]))
+        moment = operator(moment)
+    steps = np.minimum(horizons, last)
+    reach = problem.first_round_off + problem.largest_offset * np.sqrt(steps)
+    norm = problem.data.probabilities @ problem.losses.traces
+    bound = ROUND_OFF * problem.task_condition * steps * reach**2 * norm
+    return Values.of([np.take(sums, steps) / steps], bound)
+
+
+def _losses_after_their_steps(problem: Problem, operator: Operator, size: int) -> Losses:
+    """Give Σ pⱼ·‖RⱼMⱼz‖² as one loss."""
+    losses = problem.losses
+    rows = losses.rows[:, :size].copy()
+    for numbers, left, right in operator.batches:
+        places = losses.firsts[numbers, None] + np.arange(losses.heights[numbers[0]])
+        rows[places] -= rows[places] @ left.mT @ right
+    return Losses(rows, losses.heights, losses.span).pooled(operator.weights)

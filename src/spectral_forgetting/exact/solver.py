@@ -1,0 +1,136 @@
+"""One problem's three solvers, with the work that they can share between calls."""
+
+from functools import cached_property
+
+import numpy as np
+
+from spectral_forgetting.curve import Ints, Progress, no_progress
+from spectral_forgetting.exact import costs
+from spectral_forgetting.exact.contour import decades_of
+from spectral_forgetting.exact.eigenbasis import Eigenbasis
+from spectral_forgetting.exact.floor import floor
+from spectral_forgetting.exact.gap import TopMode, top_mode
+from spectral_forgetting.exact.inversion import LEAST_TRUNCATION, Transforms
+from spectral_forgetting.exact.one_path import one_path
+from spectral_forgetting.exact.operator import gains_of
+from spectral_forgetting.exact.recursion import own_losses, recursion
+from spectral_forgetting.exact.resolvent import Resolvent
+from spectral_forgetting.learning.orders import Order
+from spectral_forgetting.learning.problem import Problem
+from spectral_forgetting.learning.quantities import LOSS_INCREASE, Quantities, Quantity
+from spectral_forgetting.learning.readouts import in_users_units, losses_for, needs_identity
+from spectral_forgetting.values import Values, allowed_error
+
+_SECOND_TOLERANCE = 1e-8
+
+
+class Solver:
+    """Keeping work between calls changes no result. A mirror has a `seed` other than 0."""
+
+    def __init__(self, problem: Problem, seed: int = 0) -> None:
+        self.problem, self._seed = problem, seed
+        self._slowest: TopMode | None = None
+        self._resolvents: dict[tuple[bool, int, float | None], Resolvent] = {}
+        self._transforms: dict[tuple[Quantity, int, float | None], Transforms] = {}
+
+    @cached_property
+    def eigen(self) -> Eigenbasis:
+        return Eigenbasis(
+            self.problem, rng=np.random.default_rng(self._seed) if self._seed else None
+        )
+
+    @cached_property
+    def has_expansion(self) -> bool:
+        """Whether one S takes every step and has no negative level, as the resolvent needs."""
+        problem = self.problem
+        return problem.update.is_steady and all(gains.max() <= 1 for gains in gains_of(problem))
+
+    def slowest(self, progress: Progress = no_progress) -> TopMode:
+        if self._slowest is None:
+            self._slowest = top_mode(self.eigen, progress)
+        return self._slowest
+
+    def along_one_path(
+        self, order: Order, quantities: Quantities, horizons: Ints, progress: Progress
+    ) -> list[Values]:
+        """Measure these quantities together, as curves × horizons each."""
+        problem, found = self.problem, {}
+        for has_identity in {needs_identity(problem, quantity) for quantity in quantities}:
+            group = tuple(q for q in quantities if needs_identity(problem, q) == has_identity)
+            start = problem.start(with_identity=has_identity)
+            runs = [
+                one_path(problem, order, start, group, run, progress)
+                for run in problem.update.runs(horizons)
+            ]
+            for quantity, parts in zip(group, zip(*runs, strict=True), strict=True):
+                found[quantity] = Values.joined(parts, np.hstack)
+        return [found[quantity] for quantity in quantities]
+
+    def in_random_order(
+        self, method: str, quantity: Quantity, horizons: Ints, wanted: Ints, progress: Progress
+    ) -> Values:
+        """Compute a quantity as curves × horizons. Only the `wanted` values are worth more work."""
+        problem, losses = self.problem, losses_for(self.problem, quantity)
+        start = problem.start(with_identity=needs_identity(problem, quantity))
+        runs = [horizons] if problem.is_at_rest else problem.update.runs(horizons)
+        if problem.is_at_rest:
+            found = np.transpose(
+                losses.of_states(start.T[None], np.full(1, 1e-15 * problem.extent)), (0, 2, 1)
+            )
+            values = Values.of(found[0] * np.ones(len(horizons)), found[1])
+        elif method == costs.RECURSION:
+            parts = [
+                recursion(problem, start, losses, run, progress, looks_back=quantity.looks_back)
+                for run in runs
+            ]
+            values = Values.joined(parts, np.hstack)
+        elif method == costs.ALL_MODES:
+            values = self._transformed(quantity, horizons, None, progress).at(horizons)
+        else:
+            values = self._in_reduced_bases(quantity, horizons, wanted, progress)
+        if quantity is LOSS_INCREASE:
+            values += -Values.joined([own_losses(problem, start, run) for run in runs], np.hstack)
+        return in_users_units(problem, quantity, values)
+
+    def floor(self, quantity: Quantity) -> Values:
+        values = floor(self.eigen, losses_for(self.problem, quantity))
+        return in_users_units(self.problem, quantity, values)
+
+    def resolvent(self, has_identity: bool, decades: int, tolerance: float | None) -> Resolvent:
+        key = has_identity, decades, tolerance
+        if key not in self._resolvents:
+            self._resolvents.clear()  # its bases may be large
+            start = self.problem.start(with_identity=has_identity)
+            self._resolvents[key] = Resolvent(
+                self.eigen, self.slowest(), start, decades, tolerance, self._seed
+            )
+        return self._resolvents[key]
+
+    def _in_reduced_bases(
+        self, quantity: Quantity, horizons: Ints, wanted: Ints, progress: Progress
+    ) -> Values:
+        """Build the bases again, to a smaller tolerance, if truncation hides a value.
+
+        That happens where a loss is far smaller than the norms of its C and A would suggest.
+        """
+        # The error that a residual causes grows about in proportion to the span.
+        for tolerance in LEAST_TRUNCATION * min(1, 256 / self.problem.span), _SECOND_TOLERANCE:
+            values = self._transformed(quantity, horizons, tolerance, progress).at(horizons)
+            allowed = allowed_error(horizons) * np.abs(values.scaled)
+            if not np.any(
+                wanted & (values.round_off < allowed) & (values.truncation > 0.8 * allowed)
+            ):
+                break
+        return values
+
+    def _transformed(
+        self, quantity: Quantity, horizons: Ints, tolerance: float | None, progress: Progress
+    ) -> Transforms:
+        decades = int(decades_of(horizons).max())
+        if (key := (quantity, decades, tolerance)) not in self._transforms:
+            resolvent = self.resolvent(needs_identity(self.problem, quantity), decades, tolerance)
+            losses = losses_for(self.problem, quantity)
+            self._transforms[key] = resolvent.transforms(
+                losses, looks_back=quantity.looks_back, progress=progress
+            )
+        return self._transforms[key]

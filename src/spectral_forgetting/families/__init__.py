@@ -1,0 +1,1 @@
+"""The closed forms and the simulators of the paper's two families."""

@@ -1,0 +1,40 @@
+"""Accuracy, as the class-incremental literature defines it."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spectral_forgetting.curve import Floats
+from spectral_forgetting.learning.arrays import EPS
+
+NEEDS_CLASSES = (
+    "accuracy needs labels of ±1, or one output of 0 or 1 for each class; for a file, pass "
+    "`classes`"
+)
+
+
+def are_classes(labels: Floats) -> bool:
+    """Tell whether labels are ±1, or have one output for each class with a 1 for the row's own."""
+    if labels.shape[1] == 1:
+        return bool(np.all(np.abs(labels) == 1))
+    return bool(np.all(np.sum(labels == 1, axis=1) == 1) and np.isin(labels, [-1, 0, 1]).all())
+
+
+def classes_in(labels: Floats) -> NDArray[np.bool_]:
+    """Tell which outputs are the class of some row."""
+    return np.any(labels == 1, axis=0)
+
+
+def accuracy(scores: Floats, labels: Floats, met: NDArray[np.bool_], round_off: Floats) -> Floats:
+    """Compute the share of right rows from their outputs, for one w or for a stack of them.
+
+    The largest output wins among the classes `met` so far or, with one output, its sign does.
+    Outputs within a row's `round_off` of the largest tie, and each of m tied classes earns 1/m.
+    """
+    if labels.shape[1] == 1:
+        scores, labels = np.concatenate([scores, -scores], axis=-1), np.hstack([labels, -labels])
+    else:
+        scores = np.where(met[..., None, :], scores, -np.inf)
+    best = scores.max(axis=-1, keepdims=True)
+    tied = scores >= best - 2 * round_off[..., None] - 8 * EPS * np.abs(best)
+    is_among = tied[..., np.arange(len(labels)), labels.argmax(axis=1)]
+    return np.mean(is_among / np.count_nonzero(tied, axis=-1), axis=-1)

@@ -1,0 +1,343 @@
+"""The one learning loop. It advances any number of paths together, in any order and update."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, lru_cache, partial
+
+import numpy as np
+
+from spectral_forgetting.curve import Floats, Ints
+from spectral_forgetting.learning.arrays import EPS, TINY, length, times
+from spectral_forgetting.learning.data import random_targets
+from spectral_forgetting.learning.functions import Pairs, Path
+from spectral_forgetting.learning.orders import NO_MOVE, Order
+from spectral_forgetting.learning.problem import Problem
+from spectral_forgetting.learning.tasks import Batch, Task
+from spectral_forgetting.learning.updates import LinearUpdate
+
+# One step's round-off as a share of w, before a task's conditioning magnifies it.
+ROUND_OFF = 8 * EPS
+# Equations with more entries than this are applied task by task, and not copied for each path.
+_LARGE_TASK = 1000
+# Under this, round-off has a say in which squared move is largest. A drop past it is a true 0.
+_FADED = 1e-22
+
+
+class Paths:
+    """Each path's zᵀ is `state`[:-1]·2^exponent, rescaled so that the error never underflows.
+
+    The last row of its state is a probe of round-off. Each step moves the probe as it moves the
+    error, and adds a generic vector of the size of that step's own round-off.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        order: Order,
+        steps: int,
+        starts: Floats,
+        rng: np.random.Generator,
+        seeds: Sequence[Callable[[], np.random.SeedSequence]] = (),
+    ) -> None:
+        """`starts` has each path's z₀. `rng` draws the tasks, and `seeds` start `path.rng`."""
+        self.problem, self.order, self.steps, self.rng, self._seeds = (
+            problem,
+            order,
+            steps,
+            rng,
+            seeds,
+        )
+        self.span, self.count, self.t = problem.span, len(starts), 0
+        self.has_identity = starts.shape[1] > self.span
+        self.state = np.concatenate([starts.mT, np.zeros_like(starts.mT[:, :1])], axis=1)
+        self.exponents = np.zeros(self.count, np.int64)
+        self._add_round_off(np.full(self.count, problem.first_round_off))
+        self._squares = self._squared_errors()
+
+        # The past is kept in the smaller form: the tasks in their order, or a count for each.
+        tasks = len(problem.data.train)
+        self.lists_tasks = steps < tasks
+        self.past = np.zeros(
+            (self.count, min(steps, tasks)), np.int32 if steps < 2**31 else np.int64
+        )
+        self.last = np.zeros(self.count, int)
+        self.queues: Ints = np.zeros((self.count, 0), np.int32)  # for shuffled order
+        self.log2_weights = np.zeros(self.count)  # only resampling changes them
+        # The sum of each task's loss just after it was learned, and its error, if that is asked for.
+        self.own_losses = np.zeros((self.count, 2))
+        self.chose_by_round_off = np.zeros(self.count, bool)
+
+    def run(self, horizon: int, *, resample: bool = False, own_losses: bool = False) -> None:
+        """Learn up to the horizon."""
+        while self.t < horizon:
+            if resample:
+                self.resample()
+            self.step()
+            if own_losses:
+                found = np.transpose(self._losses_on(self.last[:, None]))
+                self.own_losses += found * np.exp2(2.0 * self.exponents)[:, None]
+
+    def step(self) -> None:
+        """Pick each path's next task, and learn it."""
+        self.last = self.order.pick(self)
+        self._record()
+        self.t += 1
+        for index, path in enumerate(self.views):
+            path._begin_step(int(self.last[index]))
+        if self.problem.in_place:
+            self._learn_in_place()
+        else:
+            self._learn_linearly()
+
+    def resample(self) -> None:
+        """Once under half of the paths carry the mean of ‖z‖², redraw them in proportion to it.
+
+        Each keeps a weight that undoes its being favoured, so that every mean stays unbiased.
+        """
+        squares = self._squares + self._weight_of_the_identity + TINY
+        log2_sizes = np.log2(squares) + 2 * self.exponents
+        logs = log2_sizes + self.log2_weights
+        top = logs.max()
+        shares = np.exp2(logs - top)
+        total = shares.sum()
+        if total**2 >= self.count / 2 * (shares @ shares):
+            return
+        # Systematic resampling: evenly spaced marks with one random offset.
+        marks = (np.arange(self.count) + self.rng.random()) * (total / self.count)
+        parents = np.searchsorted(np.cumsum(shares)[:-1], marks)
+        self._take(parents)
+        self.log2_weights = top + math.log2(total / self.count) - log2_sizes[parents]
+
+    def skip(self, passes: int, powers: list["Paths"]) -> None:
+        """Take whole passes at once. `powers` starts as one pass from z₀ = I, and gains squares."""
+        for bit in range(passes.bit_length()):
+            if bit == len(powers):
+                squared = Paths(self.problem, self.order, self.steps, powers[-1].z, self.rng)
+                squared.exponents = powers[-1].exponents.copy()
+                squared._apply(powers[-1])
+                powers.append(squared)
+            if passes >> bit & 1:
+                self._apply(powers[bit])
+        self.past += passes * powers[0].past
+        self.t += passes * powers[0].t
+
+    @property
+    def z(self) -> Floats:
+        return self.state[:, :-1].mT
+
+    @property
+    def round_off(self) -> Floats:
+        """The length of each path's probe, at the scale of its state."""
+        return np.sqrt(np.vecdot(self.state[:, -1], self.state[:, -1]))
+
+    def error(self, index: int) -> Floats:
+        """Give a path's w − origin in the data's coordinates, but in the problem's unit."""
+        error = np.ldexp(self.state[index, :-1, : self.span].T, max(self.exponents[index], -5000))
+        return error if self.problem.axes is None else self.problem.axes.T @ error
+
+    def w(self, index: int) -> Floats:
+        """Give a path's weights as the user knows them."""
+        return (self.problem.origin + self.error(index)) * self.problem.data.weight_unit
+
+    def round_off_of_w(self, index: int) -> float:
+        """Bound the round-off in those weights, in the problem's unit."""
+        probe = math.ldexp(length(self.state[index, -1]), int(max(self.exponents[index], -5000)))
+        return probe + ROUND_OFF * length(self.problem.origin)
+
+    @cached_property
+    def views(self) -> list[Path]:
+        """What users' functions see of each path. Without seeds there are no such functions."""
+        data = self.problem.data
+        return [
+            Path(Pairs(self.tasks_of(index), data), seed, self.steps, data.precision)
+            for index, seed in enumerate(self._seeds)
+        ]
+
+    def tasks_of(self, index: int) -> list[Task]:
+        return self.problem.data.tasks
+
+    def met_by(self, index: int) -> Ints:
+        """List the tasks that a path has met, once each."""
+        past = self.past[index]
+        return np.unique(past[: self.t]) if self.lists_tasks else np.flatnonzero(past)
+
+    def draw_tasks(self) -> Ints:
+        """Draw each path's next task with its probability."""
+        return np.searchsorted(self._edges, self.rng.random(self.count), side="right")
+
+    def squared_moves(self) -> Floats:
+        """Compute how far each task would move each path now, as a share of what could move."""
+        problem, squares = self.problem, np.zeros((self.count, len(self.problem.data.train)))
+        if problem.in_place:
+            for index, number in np.ndindex(squares.shape):
+                squares[index, number] = self._squared_move_in_place(index, number)
+        else:
+            sizes = np.abs(self.state[:, :-1, : self.span]).max(axis=(1, 2), initial=0)
+            sizes += self.has_identity * problem.largest_offset
+            self.chose_by_round_off |= (0 < sizes) & (sizes < 1e-280)
+            for batch in problem.batches:
+                equations = batch.equations[..., : self.state.shape[2]]
+                seen = np.tensordot(self.state[:, :-1], equations, (2, 2))
+                seen *= self._gains(batch.curvatures, self.t + 1)
+                seen /= np.maximum(sizes, TINY)[:, None, None, None]
+                squares[:, batch.numbers] = np.einsum("pcjr,pcjr->pj", seen, seen)
+        largest = squares[:, problem.data.drawn].max(axis=1)
+        self.chose_by_round_off |= (largest > NO_MOVE) & (largest < _FADED)
+        return squares
+
+    def losses_met(self) -> tuple[Floats, Floats]:
+        """Sum each path's losses on the tasks that it has met, and their errors."""
+        if self.lists_tasks:
+            return self._losses_on(self.past[:, : self.t])
+        values, errors = self.problem.losses.of_states(self.state[:, :-1], self.round_off)
+        return np.vecdot(values, self.past), np.vecdot(errors, self.past)
+
+    def _losses_on(self, numbers: Ints) -> tuple[Floats, Floats]:
+        losses, states, round_off = self.problem.losses, self.state[:, :-1], self.round_off
+        if len(losses.rows) <= 4 * numbers.shape[1] + 1000:
+            both = np.array(losses.of_states(states, round_off))
+            values, errors = np.take_along_axis(both, numbers[None], axis=2).sum(axis=2)
+            return values, errors
+        values, errors = np.empty((2, self.count))
+        for index, own in enumerate(numbers):
+            one = slice(index, index + 1)
+            found = losses.chosen(own).of_states(states[one], round_off[one])
+            values[index], errors[index] = np.sum(found, axis=(1, 2))
+        return values, errors
+
+    def _record(self) -> None:
+        if self.order.function:
+            for number in self.last.tolist():
+                self.order.require_task(number, len(self.problem.data.train), self.t + 1)
+        if self.lists_tasks:
+            self.past[:, self.t] = self.last
+        else:
+            self.past[np.arange(self.count), self.last] += 1
+
+    def _take(self, parents: Ints) -> None:
+        self.state, self.exponents = self.state[parents], self.exponents[parents]
+        self.past, self.queues, self.last = (
+            self.past[parents],
+            self.queues[parents],
+            self.last[parents],
+        )
+        self._squares, self.own_losses = self._squares[parents], self.own_losses[parents]
+
+    def _next_steps(self) -> Iterator[tuple[Ints | slice, Batch, Ints]]:
+        """Give the paths whose next tasks are in each batch, and those tasks' places in it."""
+        owners, places = self.problem.places[:, self.last]
+        found = set(owners.tolist())
+        for owner in found - {-1}:
+            members = slice(None) if len(found) == 1 else np.flatnonzero(owners == owner)
+            yield members, self.problem.batches[owner], places[members]
+
+    def _learn_linearly(self) -> None:
+        """Set z ← z − equationsᵀ·gains·equations·z, in which the identity's rows stay."""
+        span, size, conditions = self.span, self.state.shape[2], np.zeros(self.count)
+        for members, batch, places in self._next_steps():
+            state = self.state[members]
+            if batch.equations[0].size <= _LARGE_TASK or batch.rank == 1:
+                equations = batch.equations[places, :, :size]
+                moves = (
+                    state @ equations.mT * self._gains(batch.curvatures[places], self.t)[:, None]
+                )
+                bases = equations[..., :span]
+                state[..., :span] -= moves * bases if batch.rank == 1 else moves @ bases
+            else:
+                for place in set(places.tolist()):
+                    same, equations = places == place, batch.equations[place, :, :size]
+                    gains = self._gains(batch.curvatures[place], self.t)
+                    state[same, :, :span] -= times(
+                        times(state[same], equations.T) * gains, equations[:, :span]
+                    )
+            if not isinstance(members, slice):
+                self.state[members] = state
+            conditions[members] = batch.conditions[places]
+        self._add_round_off(conditions * (np.sqrt(self._squares) + self._reach_of_the_labels))
+        self._rescale()
+
+    def _learn_in_place(self) -> None:
+        problem, sizes = self.problem, np.zeros(self.count)
+        for index, number in enumerate(self.last.tolist()):
+            w, task = problem.origin + self.error(index), self.tasks_of(index)[number]
+            learned, condition = problem.update.learn(w, task, self.views[index])
+            sizes[index] = condition * max(length(w), length(learned))
+            if not np.isfinite(learned).all():
+                raise ValueError(f"at step {self.t}, w left float64's range; rescale y or X")
+            self.state[index, :-1, : self.span] = (learned - problem.origin).T
+        self._add_round_off(sizes)
+
+    def _squared_move_in_place(self, index: int, number: int) -> float:
+        w, trial = self.problem.origin + self.error(index), self.views[index]._copy()
+        trial._begin_step(number)
+        moved, _ = self.problem.update.learn(w, self.tasks_of(index)[number], trial)
+        return (length(moved - w) / (length(w) or 1)) ** 2
+
+    def _gains(self, curvatures: Floats, t: int) -> Floats:
+        assert isinstance(self.problem.update, LinearUpdate)
+        return self.problem.update.gains_at(curvatures, t, self.steps)
+
+    def _apply(self, power: "Paths") -> None:
+        self.state = self.state @ power.state[0, :-1]
+        self.exponents += power.exponents
+        self._rescale()
+
+    def _add_round_off(self, sizes: Floats) -> None:
+        self.state[:, -1, : self.span] += sizes[:, None] * (ROUND_OFF * generic_vector(self.span))
+
+    def _squared_errors(self) -> Floats:
+        errors = self.state[..., : self.span]
+        return np.einsum("pcs,pcs->p", errors, errors)
+
+    def _rescale(self) -> None:
+        """Bring tiny errors back to a length near 1, by a power of 2, which adds no round-off."""
+        self._squares = self._squared_errors()
+        if not self.has_identity and (self._squares.min() < 1e-40 or self._squares.max() > 1e40):
+            powers = np.frexp(self._squares)[1] // 2
+            self.state *= np.exp2(-powers)[:, None, None]
+            self._squares = np.ldexp(self._squares, -2 * powers)
+            self.exponents += powers
+
+    @cached_property
+    def _edges(self) -> Floats:
+        sums = np.cumsum(self.problem.data.probabilities)
+        return sums / sums[-1]
+
+    @cached_property
+    def _reach_of_the_labels(self) -> float:
+        """The size of what the identity adds to a step, whose round-off the error gets too."""
+        return self.problem.extent + self.problem.largest_offset if self.has_identity else 0.0
+
+    @cached_property
+    def _weight_of_the_identity(self) -> float:
+        """A squared error of about the size at which the labels' own losses take over."""
+        problem = self.problem
+        if not (self.has_identity and problem.data.train and problem.span) or problem.is_consistent:
+            return self.has_identity * problem.extent**2
+        constants = problem.losses.rows[:, self.span :]
+        return problem.largest_offset**2 + np.sum(constants**2) / problem.losses.traces.sum()
+
+
+def draw_starts(
+    problem: Problem, count: int, rng: np.random.Generator, *, with_identity: bool
+) -> Floats:
+    """Give each path's z₀. Where the target is random, each draws its own."""
+    z = np.vstack([problem.first_error, np.eye(problem.outputs)])
+    starts = np.tile(z if with_identity else z[: problem.span], (count, 1, 1))
+    if problem.variance:  # in any orthonormal coordinates, a uniform vector is still uniform
+        starts[:, : problem.span] -= random_targets(count, problem.origin.shape, rng)[
+            :, : problem.span
+        ]
+    return starts
+
+
+def seeds_of_paths(seed: Sequence[int], paths: range) -> list[Callable[[], np.random.SeedSequence]]:
+    """Give the seed of each path's own generator, which is only made if a function asks for it."""
+    return [partial(np.random.SeedSequence, seed, spawn_key=(path, 0, 0)) for path in paths]
+
+
+@lru_cache(maxsize=16)
+def generic_vector(size: int) -> Floats:
+    """Give a fixed vector of length 1 that has a part in every direction of any law."""
+    vector = np.random.default_rng(0).standard_normal(size)
+    return vector / (np.linalg.norm(vector) or 1)

@@ -1,1 +1,0 @@
-"""Monte Carlo estimates: arrays and callables in, numbers out."""

@@ -1,1 +1,0 @@
-"""Exact results: arrays in, numbers out."""

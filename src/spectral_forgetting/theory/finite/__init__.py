@@ -1,1 +1,0 @@
-"""Exact results for a finite law, with one solver to a file."""

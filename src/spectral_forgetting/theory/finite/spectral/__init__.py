@@ -1,1 +1,0 @@
-"""The solvers that expand in the levels of S, which they need to be self-adjoint."""
