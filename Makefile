@@ -38,9 +38,9 @@ format: $(READY)
 types: $(READY)
 	$(BIN)/python -m mypy
 
-# ONLY="scaling widest" picks sections. MATRICES=folder also times the .mtx files there.
+# ONLY="library training" picks sections.
 bench: $(READY)
-	$(BIN)/python benchmarks/run.py $(ONLY) $(if $(MATRICES),--matrices "$(MATRICES)")
+	$(BIN)/python benchmarks/run.py $(ONLY)
 
 bench-coverage: $(READY)
 	$(BIN)/python benchmarks/estimator_coverage.py

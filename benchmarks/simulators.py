@@ -70,15 +70,25 @@ def _totals():
         plain += scale * seconds(plain_qr_loop, draw, law, horizons, sample)
         tuned += scale * seconds(plain_qr_loop, faster, law, horizons, sample, repeats=2)
         literal += scale * seconds(simulate, law, horizons, sample, method="literal", repeats=2)
-        reduced += stands_for * seconds(simulate, law, horizons, sweep.trajectories, repeats=2)
+        reduced += stands_for * seconds(
+            simulate, law, horizons, sweep.trajectories, method="reduced", repeats=2
+        )
     return plain, tuned, literal, reduced
+
+
+def _slowdowns():
+    def took(size=1, horizon=256, paths=2000):
+        law = SharedNullSpike(size * D, size * R, 0.6)
+        return seconds(simulate, law, [horizon], paths, method="reduced", repeats=5)
+
+    return np.array([took(paths=20_000), took(horizon=2560), took(size=10)]) / took()
 
 
 def rows():
     (plain, tuned, literal, reduced), _ = isolated(_totals)
-    yield Row("reduced simulator, both sweeps", reduced, "s")
-    yield Row("plain QR loop ÷ reduced", plain / reduced, "×", at_least=300)
-    yield Row("that loop with a tuned richness draw ÷ reduced", tuned / reduced, "×")
-    yield Row("our literal simulator ÷ reduced", literal / reduced, "×")
-    yield Row("our literal simulator ÷ plain QR loop", literal / plain, "×", at_most=1)
-    yield Row("our literal simulator ÷ the tuned loop", literal / tuned, "×")
+    yield Row("Appendix D's loop ÷ the reduced simulator", plain / reduced, "×", at_least=300)
+    yield Row("a tuned loop ÷ the reduced simulator", tuned / reduced, "×")
+    yield Row("the literal simulator ÷ Appendix D's loop", literal / plain, "×", at_most=1)
+    changes = {"paths": 13, "horizon": 13, "dimension and rank": 1.3}
+    for (name, most), ratio in zip(changes.items(), isolated(_slowdowns)[0], strict=True):
+        yield Row(f"ten times the {name}: reduced simulator's time", ratio, "×", at_most=most)

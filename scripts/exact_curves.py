@@ -29,8 +29,8 @@ def rates(point: Point) -> dict[str, Any]:
     if isinstance(law, FiniteLaw):
         if (gap := law.gap_per_task(point.order)) is not None:
             found["visible_rho"] = 1 - gap
-        if point.is_in_random_order and (floor := law.floor()) != 0:
-            found["log10_floor"] = np.log10(floor)
+        if point.is_in_random_order and (floor := law.log10_floor()) != -np.inf:
+            found["log10_floor"] = floor
     return found
 
 

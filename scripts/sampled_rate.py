@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from spectral_forgetting import SampledLaw
 from spectral_forgetting.sweeps.jobs.job import for_each_point
 from spectral_forgetting.sweeps.jobs.point import Point
@@ -17,11 +15,12 @@ def sampled_rate(point: Point, horizons: list[int], projectors: int) -> dict[str
 
     drawn = point.law.sample(projectors, seed=point.seed)
     found: dict[str, Any] = {"rho_sampled": 1 - drawn.visible_gap()}
+    found["log10_upper_bound_sampled"] = None
     if drawn.has_bound():
         grid = point.line_horizons(horizons)
         found["log10_upper_bound_sampled"] = drawn.upper_bound(grid, visible=True)
-    elif (floor := drawn.floor()) != 0:
-        found["log10_floor_sampled"] = np.log10(floor)
+    elif not drawn.shares_a_solution():
+        found["log10_floor_sampled"] = drawn.log10_floor()
     return found
 
 

@@ -58,10 +58,15 @@ def test_a_curve_gives_columns_of_one_length(curve):
     np.testing.assert_array_equal(columns["log10"], curve.log10)
 
 
-def test_curves_draw_themselves_below_float64():
-    axes = Figure().add_subplot()
-    SAMPLED.plot(axes)
-    DEEP.plot(axes, color="red")
-    assert {-700, -900.0001} <= {y for line in axes.lines for y in line.get_ydata()}
-    assert axes.get_ylim()[0] < -900
-    assert axes.yaxis.get_major_formatter()(-800, 0) == "$10^{-800}$"
+def test_curves_draw_their_values_on_a_true_logarithmic_axis():
+    horizons, logs = np.array([1, 2, 30, 400]), np.array([-np.inf, 0, np.nan, -50])
+    axes = Curve(horizons, logs, "how").plot(Figure().add_subplot())
+    assert axes.get_yscale() == "log"
+    drawn = axes.lines[0].get_ydata()
+    assert drawn == pytest.approx([np.nan, 1, np.nan, 1e-50], nan_ok=True, abs=0)
+
+
+@pytest.mark.parametrize("curve", [DEEP, SAMPLED])
+def test_a_curve_that_leaves_float64_is_not_drawn(curve):
+    with pytest.raises(ValueError, match=r"curve\.log10"):
+        curve.plot(Figure().add_subplot())

@@ -22,7 +22,7 @@ MAX_HORIZON = 10**12
 ACCURACY = 1e-4
 # A mean that rests on fewer effective paths than this, or than half of all, is flagged. So is a
 # resampled one that rests on less than this share of them.
-FEW_PATHS, _FEW_RESAMPLED = 10, 0.04
+FEW_PATHS, FEW_RESAMPLED = 10, 0.04
 _SHOWN_IN_REPR = 4
 # The method of an Estimate that is none.
 ONE_PATH = "exact: one path, which draws nothing"
@@ -144,7 +144,7 @@ class Estimate(Curve):
         if self.effective_paths is None or self.paths is None:
             return self.effective_sample_size < fewest
         # Resampling keeps the paths' losses alike, unless it has dropped the ones that matter.
-        share = _FEW_RESAMPLED if self.samples < self.paths else 0
+        share = FEW_RESAMPLED if self.samples < self.paths else 0
         return self.effective_paths < max(fewest, share * self.paths)
 
     def log10_interval(self, confidence: float = 0.95) -> tuple[Floats, Floats]:

@@ -7,7 +7,17 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from spectral_forgetting.curve import ACCURACY, ONE_PATH, Curve, Estimate, Floats, Ints, log10
+from spectral_forgetting.curve import (
+    ACCURACY,
+    FEW_RESAMPLED,
+    ONE_PATH,
+    Curve,
+    Estimate,
+    Floats,
+    Ints,
+    log10,
+    log_grid,
+)
 
 _OR = "; or "
 
@@ -32,6 +42,7 @@ class Tally:
     # Where samples that are all 0 mean a true 0, and not that they missed the paths that matter.
     may_be_zero: NDArray[np.bool_]
     hides_few_paths: bool = False  # whether a mean that a few paths carry is unresolved
+    asked: Ints | None = None  # the horizons to report, if the others are only checkpoints
 
     @classmethod
     def of_samples(
@@ -83,9 +94,7 @@ class Tally:
         methods = sorted({method for part in parts for method in part.method.split(_OR)})
         names = "counts", "log10_unit", "mean", "spread", "size", "round_off", "may_be_zero"
         arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
-        return cls(
-            parts[0].horizons, _OR.join(methods), **arrays, hides_few_paths=parts[0].hides_few_paths
-        )
+        return replace(parts[0], method=_OR.join(methods), **arrays)
 
     def may_hide_a_zero(self) -> bool:
         """Tell whether some block is all round-off at some horizon."""
@@ -149,13 +158,35 @@ class Tally:
             signs=np.where(mean < 0, -1.0, 1.0),
             known_standard_error=where_resolved(plain_error) if np.any(mean == 0) else None,
         )
-        if not self.hides_few_paths:
-            return estimate
-        # Such a mean is typically far too low, so nothing bounds the true value.
-        few = estimate.few_paths
-        return replace(
-            estimate,
-            log10=np.where(few, np.nan, estimate.log10),
-            relative_standard_error=np.where(few, np.nan, estimate.relative_standard_error),
-            log10_bound=np.where(few, np.inf, estimate.log10_bound),
-        )
+        if self.hides_few_paths:
+            estimate = _without_few_paths(estimate, has_checkpoints=self.asked is not None)
+        return estimate if self.asked is None else _only_at(estimate, self.asked)
+
+
+def with_checkpoints(horizons: Ints) -> Ints:
+    """Add horizons from half of each one up to it, at which a resampled mean is checked."""
+    grid = log_grid(1, int(horizons[-1]), per_decade=12)
+    following = horizons[np.searchsorted(horizons, grid)]
+    return np.union1d(horizons, grid[2 * grid >= following])
+
+
+def _without_few_paths(estimate: Estimate, *, has_checkpoints: bool) -> Estimate:
+    """Such a mean is typically far too low, so nothing bounds the true value."""
+    few, ks = estimate.few_paths, estimate.horizons
+    if has_checkpoints:
+        # Once resampling has dropped the last paths that matter, the rest look alike again.
+        counts = np.asarray(estimate.effective_paths)
+        collapses = np.where(counts < FEW_RESAMPLED * (estimate.paths or 0), ks, 0)
+        few = few | (2 * np.maximum.accumulate(collapses) >= ks)
+    return replace(
+        estimate,
+        log10=np.where(few, np.nan, estimate.log10),
+        relative_standard_error=np.where(few, np.nan, estimate.relative_standard_error),
+        log10_bound=np.where(few, np.inf, np.asarray(estimate.log10_bound)),
+    )
+
+
+def _only_at(estimate: Estimate, horizons: Ints) -> Estimate:
+    chosen = np.isin(estimate.horizons, horizons)
+    arrays = {name: value for name, value in vars(estimate).items() if np.ndim(value)}
+    return replace(estimate, **{name: array[chosen] for name, array in arrays.items()})

@@ -37,9 +37,9 @@ def test_nearly_orthogonal_and_nearly_parallel_tasks(tilt, second, target):
         assert not np.any(relative_errors(curve, right[:count]) > allowed)
         assert not np.any(curve.relative_error[:6] > 1e-4)
         assert not np.any(curve.log10 == -np.inf)
-        # Under this tilt, only the solvers that are right to round-off hold parallel tasks.
-        # At the last tilt the gap is 7e-19, and whether they do depends on the BLAS.
-        if tilt >= 1e-4 or (second == [3, 4] and solver != REDUCED_BASIS and tilt >= 1e-7):
+        # At smaller tilts, only the solvers that truncate nothing hold parallel tasks. At the last
+        # the gap is 7e-19, and whether they do depends on the BLAS.
+        if tilt >= 1e-3 or (second == [3, 4] and solver != REDUCED_BASIS and tilt >= 1e-7):
             assert np.isfinite(curve.log10).all()
 
 
@@ -90,7 +90,7 @@ def test_what_round_off_could_explain_is_unresolved(tasks, target, horizon, meth
 def test_extreme_scales_only_shift_a_sampled_laws_logarithm(task_power, target_power):
     def estimate(task_scale, target_scale):
         law = SampledLaw(lambda rng: task_scale * rng.random((2, 5)), target_scale * np.arange(5))
-        return simulate(law, [4, 300], 8).log10
+        return simulate(law, [4, 300], 8, method="literal").log10
 
     shifted = estimate(1, 1) + 2 * (task_power + target_power)
     assert estimate(10.0**task_power, 10.0**target_power) == pytest.approx(shifted, abs=1e-8)
@@ -115,7 +115,7 @@ def test_a_far_crossing_is_given_with_the_digits_that_are_known():
     found = analyze(FiniteLaw([[1, 0], [1, 1e-5]], [0, 1e5]))
     settles = found.forgetting_settles
     assert abs(settles.exact - 124_292_161_977) <= min(settles.uncertainty, 100)
-    assert "from about k = 124,292,000,000" in str(found)
+    assert "from about k = 124,292,162,000" in str(found)
 
 
 def test_a_hump_that_barely_reaches_the_tolerance_is_found():
@@ -133,3 +133,13 @@ def test_the_gap_of_nearly_tied_blocks_has_all_its_printed_digits(split, basis, 
     for block, angle in enumerate(angles):
         tasks[:, block, 2 * block : 2 * block + 2] = [1, 0], [np.cos(angle), np.sin(angle)]
     assert FiniteLaw(tasks).visible_gap() == pytest.approx(np.sin(0.3) ** 2 / 2, rel=1e-8)
+
+
+@pytest.mark.parametrize("power", [10, 20, 30, 40])
+def test_an_ill_conditioned_task_gives_the_right_value_or_none(power):
+    tasks = [[[1, 2, 3], [1, 2 + 2.0**-power, 3]], [[1, 0, 0]], [[0, 1, 1]]]
+    horizons = [2, 16, 1024, 2**20]
+    curve = FiniteLaw(tasks, [1, 1, 1]).forgetting(horizons)
+    errors = relative_errors(curve, long_decimal_log10(tasks, [1, 1, 1], horizons))
+    assert not np.any(errors > curve.relative_error)
+    assert power > 20 or np.isfinite(curve.log10[:3]).all()

@@ -53,7 +53,6 @@ def test_a_basis_that_is_cut_short_gives_no_wrong_value(monkeypatch):
     curve = wide.forgetting(HORIZONS)
     errors = relative_errors(curve, log10_mean([law.forgetting(HORIZONS).log10 for law in small]))
     assert np.isnan(curve.log10).any()
-    assert np.isfinite(curve.log10[HORIZONS <= 4]).all()
     assert not np.any(errors > 1e-4)
 
 

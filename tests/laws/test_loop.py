@@ -41,7 +41,7 @@ def test_a_built_in_update_rewritten_as_a_function_gives_the_same_path(update, o
     built_in, own = (train(law, 9, order, seed=3) for law in laws)
     assert own.sequence.tolist() == built_in.sequence.tolist()
     assert own.weights == pytest.approx(built_in.weights, abs=1e-10)
-    built_in, own = (simulate(law, [3, 9], 20, 3, order=order) for law in laws)
+    built_in, own = (simulate(law, [3, 9], 20, 3, "literal", order=order) for law in laws)
     assert own.values == pytest.approx(built_in.values, rel=1e-9)
 
 
@@ -49,8 +49,11 @@ def test_so_does_that_of_a_sampled_law():
     def draw(rng):
         return rng.standard_normal((2, 4))
 
-    built_in, own = (SampledLaw(draw, update=each) for each in (Ridge(1), rewritten(Ridge(1))))
-    assert simulate(own, [5], 20).values == pytest.approx(simulate(built_in, [5], 20).values)
+    built_in, own = (
+        SampledLaw(draw, np.ones(4), update=each) for each in (Ridge(1), rewritten(Ridge(1)))
+    )
+    found, right = (simulate(law, [5], 20, method="literal").values for law in (own, built_in))
+    assert found == pytest.approx(right)
 
 
 @pytest.mark.parametrize(("rows", "right"), [(0, 5 / 242), (1, 17 / 400), (2, 0)])
@@ -200,15 +203,15 @@ def test_a_function_that_changes_its_arguments_harms_nothing():
         simulate(careful, [1], quantity=lambda w, path: path.tasks[0][0].fill(0))
 
 
-def test_memory_does_not_grow_with_the_paths():
+def test_a_finished_path_leaves_only_its_share_of_a_blocks_sums():
     def peak_bytes(paths):
         tracemalloc.start()
-        simulate(FiniteLaw(ROWS, TARGET), [1], paths, quantity="mean_loss")
+        simulate(FiniteLaw(ROWS, TARGET), [1], paths, method="literal", quantity="mean_loss")
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return peak
 
-    assert peak_bytes(2000) < peak_bytes(200) + 50_000
+    assert peak_bytes(8400) - peak_bytes(400) < 8000 * 20
 
 
 def at_step_3(wrong, right):

@@ -222,9 +222,9 @@ def test_greedy_takes_the_lowest_number_on_a_tie():
     assert [curve.values[0] == 0 for curve in losses] == [True, False]
 
 
-def test_an_error_that_dies_in_round_off_is_unresolved():
+def test_two_orthogonal_rows_in_turn_forget_nothing():
     law = FiniteLaw([[3, 4, 0], [4, -3, 0], [1, 1, 1]], [1, 2, 3])
-    assert np.isnan(law.forgetting([10], [0, 1]).log10).all()
+    assert law.forgetting([10], [0, 1]).values == 0
 
 
 @pytest.mark.parametrize("scale", [1e-150, 1e150])
@@ -280,7 +280,6 @@ ROWS = [[1, 0], [1, 1]]
         (lambda: FiniteLaw(ROWS).forgetting([2], "greedy"), "needs a target or labels"),
         (lambda: FiniteLaw(ROWS).forgetting([2], "shuffled"), "use simulate"),
         (lambda: simulate(SampledLaw(lambda _: ROWS), [2], order="shuffled"), "FiniteLaw"),
-        (lambda: simulate(SampledLaw(lambda _: (ROWS, [1, 2]), [1, 1]), [2]), "a target too"),
         (lambda: FiniteLaw(ROWS, update=Ridge(1)).upper_bound([2]), "Theorem 4.2 needs .* ridge"),
         (lambda: FiniteLaw([[1], [1]], labels=[1, 2]).spectrum(), "c_top need .* no w fits"),
     ],

@@ -15,7 +15,7 @@ def orthonormal_rows(rng):
 @pytest.mark.parametrize("target", [TARGET, None])
 def test_a_drawn_isotropic_law_meets_the_closed_form(target):
     estimate = simulate(SampledLaw(orthonormal_rows, target), [2, 5], 1500)
-    assert estimate.method == "literal"
+    assert estimate.method == "resampled"
     assert np.all(standard_errors_off(estimate, ISOTROPIC.forgetting([2, 5])) < 4)
 
 
@@ -42,5 +42,5 @@ def test_exact_questions_point_to_sample():
 
 
 def test_a_bad_draw_is_named():
-    with pytest.raises(ValueError, match="drawn task 0 has 6 columns, but the dimension is 2"):
+    with pytest.raises(ValueError, match="a drawn task has 6 columns, but the dimension is 2"):
         SampledLaw(orthonormal_rows, [1, 0]).sample(3)

@@ -83,7 +83,7 @@ def test_the_rate_and_the_classical_bound_of_gains_above_1(factor):
     top = np.linalg.eigvalsh(np.mean([np.kron(m, m) for m in steps], axis=0))[-1]
     assert law.visible_gap() == pytest.approx(1 - top, rel=1e-7)
     kept = np.linalg.eigvalsh(np.mean([m @ m for m in steps], axis=0))[-1]
-    assert law.describe().classical_gap == pytest.approx(1 - kept)
+    assert law.classical_gap() == pytest.approx(1 - kept)
     assert "recursion" in law.forgetting([3000]).method
 
 

@@ -10,11 +10,6 @@ METHODS = ["reduced", "literal", "resampled"]
 SPIKE = SharedNullSpike(8, 3, 0.5)
 
 
-def test_the_default_is_reduced_where_the_law_has_it():
-    assert simulate(SPIKE, [2], 8).method == "reduced"
-    assert simulate(FiniteLaw(**EXAMPLE_C), [2], 8).method == "literal"
-
-
 @pytest.mark.parametrize("method", METHODS)
 def test_both_seeds_decide_the_numbers_and_nothing_else_does(method):
     def run(seed):
@@ -88,9 +83,9 @@ def test_the_literal_simulator_does_not_keep_its_tasks():
         (SPIKE, {"trajectories": 0}, "trajectories must be"),
         (SPIKE, {"seed": -1}, "seed must be"),
         (SPIKE, {"seed": None}, "seed must be"),
-        (SPIKE, {"method": "fast"}, "method must be 'reduced' or"),
+        (SPIKE, {"method": "fast"}, "method must be 'resampled' or"),
         (SPIKE, {"horizons": [10**9]}, r"use forgetting\(\)"),
-        (FiniteLaw(**EXAMPLE_C), {"method": "reduced"}, "'literal' or 'resampled'"),
+        (FiniteLaw(**EXAMPLE_C), {"method": "reduced"}, "'resampled' or 'literal'"),
         (SharedNullSpike(10**6, 5, 0), {"method": "literal"}, 'use method="reduced"'),
     ],
 )

@@ -25,6 +25,7 @@ TARGETS += ["results/accuracy.json", *(f"results/claims.{kind}" for kind in ("js
 # The fields of a point that no random stream of ours has a part in.
 EXACT_FIELDS = "parameter", "value", "horizons", "rho", "visible_rho", "log10_floor", "log10_exact"
 EXACT_FIELDS += "log10_upper_bound", "log10_baseline"
+REWORDED = "method", "methods", "notes", "warnings", "relative_error"
 
 
 def stored(name, release=FIRST):
@@ -34,12 +35,13 @@ def stored(name, release=FIRST):
 def assert_contains(new, old, tolerance=0.0):
     """Keys may have been added, but all that was there is still there.
 
-    With a tolerance, `new` was computed afresh, and may word its methods and notes otherwise.
+    With a tolerance, `new` was computed afresh, and may word its methods and notes, and
+    estimate its errors, otherwise.
     """
     if isinstance(old, dict):
         for key in old:
             assert key in new
-            if not (tolerance and key.endswith(("method", "methods", "notes", "warnings"))):
+            if not (tolerance and key.endswith(REWORDED)):
                 assert_contains(new[key], old[key], tolerance)
     elif isinstance(old, list):
         for new_entry, old_entry in zip(new, old, strict=True):
@@ -109,6 +111,7 @@ def test_a_stored_sweep_keeps_its_fields_its_columns_and_its_exact_numbers(relea
         for quantity, found in then.get("quantities", {}).items():
             if "paths" not in found["method"]:  # drawn laws keep their seeds
                 found.pop("sampled", None)
+                found.pop("few_paths")  # which now asks for only half of a few laws
                 assert_contains(now["quantities"][quantity], found, 1e-8)
     assert_keeps_its_columns(Path("results", f"{name}.csv"), release / f"{name}.csv")
 
@@ -134,4 +137,7 @@ def test_analyze_gives_the_stored_json(analyze, release, options):
 
 def test_train_gives_the_stored_json(train):
     new = train.json(THIRD / "classes.csv", "--classes", "--ridge=0.5")
-    assert_contains(new, stored("train.json", THIRD), 1e-9)
+    old = stored("train.json", THIRD)
+    assert new.keys() >= old.keys()
+    redefined = "joint", "joint_by_task", "loss_increase"  # see CHANGELOG.md
+    assert_contains(new, {key: old[key] for key in old if key not in redefined}, 1e-9)

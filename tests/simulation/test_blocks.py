@@ -29,7 +29,7 @@ def test_paths_give_the_same_bits_however_they_are_shared(law, method, quantity,
 
 def test_a_part_must_start_a_block():
     with pytest.raises(ValueError, match="multiple of 200"):
-        tally_paths(SPIKE, [2], range(3, 9))
+        tally_paths(SPIKE, [2], range(3, 9), method="reduced")
 
 
 def test_statistics_survive_values_below_float64():

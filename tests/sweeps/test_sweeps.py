@@ -68,7 +68,7 @@ def test_the_papers_sweep_is_an_instance_that_numbers_its_points():
     papers, law = SweepSummary.read(Path("results/spike.json")), SharedNullSpike(12, 3, 0.6)
     for point, seed in (own.points[1], seed_of(own, 1)), (papers.points[1], (5001, 7001)):
         assert (point.alpha, point.rho) == (0.6, law.rate())
-        assert point.log10_empirical == simulate(law, HORIZONS, 16, seed).log10.tolist()
+        assert point.log10_empirical == simulate(law, HORIZONS, 16, seed, "reduced").log10.tolist()
         assert point.lines.log10_exact == law.forgetting(range(2, 9)).log10.tolist()
 
 
@@ -82,13 +82,14 @@ def test_any_argument_of_a_family_can_vary():
 def test_seeds_change_the_sample_alone():
     first, second = swept(law="spike", vary={"seed": [7, 0]}, **{"with": {"alpha": 0.5}}).points
     assert first.log10_exact == second.log10_exact
-    right = simulate(SharedNullSpike(12, 3, 0.5), HORIZONS, 16, (7, 7))
+    right = simulate(SharedNullSpike(12, 3, 0.5), HORIZONS, 16, (7, 7), "reduced")
     assert second.log10_empirical != first.log10_empirical == right.log10.tolist()
 
 
 def test_a_file_of_tasks_under_each_order():
     orders = ["random", "shuffled", "cyclic", [2, 0]]
-    summary = swept(law="tasks.npz", vary={"order": orders}, **{"with": {"ridge": 0.5}})
+    sweep = {"vary": {"order": orders}, "with": {"ridge": 0.5}, "trajectories": 80}
+    summary = swept(law="tasks.npz", **sweep)
     law = FiniteLaw(ROWS, labels=LABELS, update=Ridge(0.5))
     for order, point in zip(orders, summary.points, strict=True):
         exact, sampled = [None] * 3, [None] * 3
@@ -96,7 +97,7 @@ def test_a_file_of_tasks_under_each_order():
             exact = pytest.approx(law.forgetting(HORIZONS, order).log10)
         if order in ("random", "shuffled"):
             seed = seed_of(summary, orders.index(order))
-            sampled = pytest.approx(simulate(law, HORIZONS, 16, seed, order=order).log10)
+            sampled = pytest.approx(simulate(law, HORIZONS, 80, seed, order=order).log10)
         assert (point.log10_exact, point.log10_empirical) == (exact, sampled)
         assert point.log10_upper_bound == point.log10_baseline == [None] * 3
         assert not any(point.unresolved.values())
@@ -117,7 +118,8 @@ def test_the_update_can_vary_for_each_kind_of_law():
 
 
 def test_what_a_sampled_law_lacks_is_sampled_and_labelled_so():
-    summary = swept(law="family.py:gaussian", vary={"noise": [0, 1]}, **{"with": {"dimension": 8}})
+    sweep = {"vary": {"noise": [0, 1]}, "with": {"dimension": 8}, "trajectories": 80}
+    summary = swept(law="family.py:gaussian", **sweep)
     clean, noisy = summary.points
     assert (clean.rho, clean.log10_exact, clean.zero) == (None, [None] * 3, [])
     assert np.all(np.greater(clean.log10_upper_bound_sampled, clean.log10_empirical))

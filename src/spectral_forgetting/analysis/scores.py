@@ -101,7 +101,8 @@ def scores_of(
         joint = train_jointly(law, seed)
     except ValueError as error:  # a user's update may depend on the tasks being apart
         notes.append(f"Joint training is left out: {error}.")
-        joint = Scored(*np.full((2, 1, len(weights)), np.nan), accuracies=None)
+        unknown = np.full((1, len(weights)), np.nan)
+        joint = Scored(unknown, unknown, None)
 
     orders = None
     if in_order.name == "shuffled":
@@ -219,5 +220,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Scores | Orders):
         return {name: _plain(field) for name, field in vars(value).items()}
     if isinstance(value, np.ndarray):
-        return np.where(np.isfinite(value), value.astype(object), None).tolist()
+        entries = value.astype(object)
+        entries[~np.isfinite(value)] = None
+        return entries.tolist()
     return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -65,11 +65,15 @@ class Answers:
         def solved(seed: int) -> list[Values]:
             return self._solver(seed).along_one_path(order, quantities, horizons, progress)
 
+        def solved_one(index: int, seed: int) -> Values:
+            return solved(seed)[index]
+
         skips = skips_passes(self.problem, order, quantities, int(horizons[-1]))
         how, found = f"one path, {'by powers of a pass' if skips else 'step by step'}", []
         for index, quantity in enumerate(quantities):
             zeros = partial(self.zeros.of, order, quantity, horizons)
-            values = judge(solved(0)[index], horizons, zeros, lambda s, n=index: solved(s)[n])  # type: ignore[misc]
+            mirror = partial(solved_one, index)
+            values = judge(mirror(0), horizons, self._drift(costs.ONE_PATH), zeros, mirror)
             found.append((_with_its_sign(values, quantity), how))
         return found
 
@@ -80,7 +84,7 @@ class Answers:
         quantity = MEAN_LOSS if quantity is FORGETTING else quantity
         zeros = partial(self.zeros.of, RANDOM, quantity, _FIRST + 1)
         values = judge(
-            self.solver.floor(quantity), _FIRST, zeros, lambda s: self._solver(s).floor(quantity)
+            self.solver.floor(quantity), _FIRST, 0, zeros, lambda s: self._solver(s).floor(quantity)
         )
         return _with_its_sign(values, quantity)[0]
 
@@ -116,8 +120,16 @@ class Answers:
             report = no_progress if seed else progress
             return self._solver(seed).in_random_order(method, quantity, horizons, ~zeros, report)
 
-        values = judge(solve(0).zero_where(zeros), horizons, lambda: zeros, solve)
+        values = judge(
+            solve(0).zero_where(zeros), horizons, self._drift(method), lambda: zeros, solve
+        )
         return _with_its_sign(values, quantity), _IN_WORDS[method]
+
+    def _drift(self, method: str) -> float:
+        """A floor forgets old round-off. Among all the modes, a small gap keeps its own digits."""
+        if not self.problem.is_consistent:
+            return 0
+        return 2e-15 * math.sqrt(self.solver.slowest().gap) if method == costs.ALL_MODES else 1e-15
 
     def _is_zero_throughout(self, quantity: Quantity) -> bool:
         return bool(self.zeros.of(RANDOM, quantity, _FIRST + 1).all())

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from spectral_forgetting.curve import Floats
+from spectral_forgetting.curve import Floats, Ints
 from spectral_forgetting.exact.operator import Operator, gains_of
 from spectral_forgetting.learning.arrays import EPS, TINY, flat, triangle_of
 from spectral_forgetting.learning.problem import Problem
@@ -44,7 +44,7 @@ class Eigenbasis:
         self.diagonal = self.eigenvalues[rows] + self.eigenvalues[columns]  # D, packed
         self._rows, self._columns = rows, columns
         self._scales = np.where(rows == columns, 1, np.sqrt(2))
-        self._layouts: dict[int, tuple[Floats, Floats]] = {}
+        self._layouts: dict[int, tuple[Ints, Ints]] = {}
 
     def mean_of(self, shares: list[Floats]) -> tuple[Floats, Floats]:
         """Diagonalise the mean of the matrices with these eigenvalues along the tasks' equations.
@@ -100,7 +100,7 @@ class Eigenbasis:
         )
         return cg(scaled, vector / root, rtol=1e-14, maxiter=_MOST_STEPS)[0] / root
 
-    def _layout(self, size: int) -> tuple[Floats, Floats]:
+    def _layout(self, size: int) -> tuple[Ints, Ints]:
         """Give the place of each packed entry in a matrix of this size, and the reverse."""
         if size not in self._layouts:
             rows, columns = self._rows, self._columns

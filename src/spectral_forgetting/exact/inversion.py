@@ -14,6 +14,8 @@ from spectral_forgetting.values import Values
 ROUND_OFF, _QUADRATURE = 4 * EPS, 1e-13
 # Truncation is taken to be this many times the distance from the coarse basis's value, and more.
 _SAFETY, LEAST_TRUNCATION = 3, 5e-6
+# The contour is off by up to this share of a value, at the start of a decade.
+_CONTOUR = 2e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +38,7 @@ class Transforms:
         if self.values.shape[1] == 1:
             # In all modes, the bound misses round-off that mixes modes which nearly tie.
             [values], _, log10_unit = self._invert(horizons)
-            return Values.of(values, np.inf, log10_unit)
+            return Values.of(values, np.inf, log10_unit, _CONTOUR * np.abs(values))
         # The coarse and the fine curve cross here and there, so they are compared at three places.
         nearby = np.ceil(np.outer([1, 0.8, 0.6], horizons)).astype(np.int64)
         ks, places = np.unique(nearby, return_inverse=True)
@@ -86,6 +88,6 @@ def drift_of(problem: Problem, gap: float) -> float:
 def round_off_of_a_floor(
     problem: Problem, gap: float, norms: Floats, trace: Floats, drifting: Floats, values: Floats
 ) -> Floats:
-    """Bound what the labels' part adds, in units of ROUND_OFF. The last term is from X·origin − y."""
+    """Bound what the labels' part adds, in units of ROUND_OFF."""
     of_residuals = 8 * problem.extent * np.sqrt(norms * np.abs(values))
     return norms * np.abs(trace) + drift_of(problem, gap) * drifting + of_residuals

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spectral_forgetting.curve import Floats, Ints
 from spectral_forgetting.learning.arrays import TINY
@@ -19,23 +20,30 @@ from spectral_forgetting.values import Values, allowed_error
 MIRRORS = 2
 # Round-off is taken to be this many times the largest distance from a mirror's value.
 _SAFETY = 30
+_LAST_DIGITS = 1e-10
 
 
 def judge(
-    values: Values, horizons: Ints, zeros: Callable[[], Floats], mirror: Callable[[int], Values]
+    values: Values,
+    horizons: Ints,
+    drift: float,
+    zeros: Callable[[], NDArray[np.bool_]],
+    mirror: Callable[[int], Values],
 ) -> Values:
-    """Give the values with their final errors. `zeros` and `mirror` are called only if needed."""
-    # No value is known better than its own last digits, or ρᵏ better than k times ρ's.
-    least = (1e-10 + 1e-15 * horizons) * np.abs(values.scaled) + TINY
+    """Give the values with their final errors. `zeros` and `mirror` are called only if needed.
+
+    `drift` is the share by which the last digits of a rate move a decaying value at each step.
+    """
+    # Two runs may agree on those last digits by chance, so this much is always counted.
+    least = (_LAST_DIGITS + drift * horizons) * np.abs(values.scaled) + TINY
     values = replace(values, truncation=values.truncation + least)
     if not values.resolved(horizons).all():
         values = values.zero_where(zeros())
     could_resolve = values.truncation < allowed_error(horizons) * np.abs(values.scaled)
     if np.any(could_resolve & ~values.resolved(horizons)):
-        others = (
-            mirror(seed).at_scale(values.log10_scale).scaled for seed in range(1, MIRRORS + 1)
-        )
-        measured = _SAFETY * np.max([np.abs(other - values.scaled) for other in others], axis=0)
+        others = [mirror(seed).at_scale(values.log10_scale) for seed in range(1, MIRRORS + 1)]
+        distance = np.max([np.abs(other.scaled - values.scaled) for other in others], axis=0)
+        measured = distance + _SAFETY * np.maximum(distance - least, 0)
         values = replace(values, round_off=np.fmin(values.round_off, measured))
     return values
 

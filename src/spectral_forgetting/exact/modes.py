@@ -74,7 +74,7 @@ class ReducedBasis:
     def modes(
         self, slowest: TopMode, decades: int, tolerance: float, rng: np.random.Generator
     ) -> Modes:
-        """Grow the coarse part until it meets the tolerance, and then the whole a little further."""
+        """Grow the coarse part until it meets the tolerance, and then the whole a little more."""
         new = self._orthonormal(np.vstack([slowest.vector, self._source(np.ones(1)).real]))
         offset, goal, coarse = rng.random(), tolerance, 0
         wanted_decades = every_decade = np.arange(decades + 1)
@@ -107,7 +107,7 @@ class ReducedBasis:
         self._couplings.append(couplings)
 
     def _corrections(self, distances: Floats) -> tuple[Floats, Floats]:
-        """Solve at shifts so far from the pole. Give the preconditioned residuals and their sizes."""
+        """Solve at shifts so far from the pole, and give the preconditioned residuals and sizes."""
         size, shifts = self._size, self._pole + 1j * distances[:, None]
         basis, sources = self._basis[:size], self._source(shifts[:, 0])
         gaps, vectors = np.linalg.eigh(self._projected[:size, :size], "U")

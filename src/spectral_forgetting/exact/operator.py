@@ -65,7 +65,7 @@ class Operator:
         return self.weights.sum() * matrix - self.decrease(matrix)
 
     def decrease(self, matrix: Floats) -> Floats:
-        """Compute T(A) = A − S(A) without subtracting from A, so that a small gap keeps its digits."""
+        """Compute T(A) = A − S(A) with no subtraction, so that a small gap keeps its digits."""
         half = np.zeros_like(matrix)
         for numbers, left, right in self.batches:
             seen = times(right, matrix)

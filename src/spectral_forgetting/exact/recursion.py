@@ -4,10 +4,12 @@ Each step sets Zⱼ ← S(Zⱼ) + MⱼAMⱼᵀ and A ← S(A). A loss is ⟨C, A
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from spectral_forgetting.curve import Floats, Ints, Progress
+from spectral_forgetting.exact.eigenbasis import Eigenbasis
 from spectral_forgetting.exact.operator import Operator
 from spectral_forgetting.learning.losses import Losses
 from spectral_forgetting.learning.paths import ROUND_OFF
@@ -21,17 +23,25 @@ def recursion(
     losses: Losses,
     horizons: Ints,
     progress: Progress,
+    eigen: Eigenbasis | None,
     *,
     looks_back: bool,
 ) -> Values:
-    """Compute each loss or, if it `looks_back`, their mean over the tasks met, in one run."""
-    moment, size, last = start @ start.T, len(start), int(horizons[-1])
+    """Compute each loss or, if it `looks_back`, their mean over the tasks met, in one run.
+
+    In the axes of `eigen`, a loss keeps its digits beside a far larger error that it hardly sees.
+    """
+    axes = eigen.axes if eigen else None
+    if eigen:
+        start, losses = eigen.turned(start.T).T, replace(losses, rows=eigen.turned(losses.rows))
+    moment: Floats = start @ start.T
+    size, last = len(start), int(horizons[-1])
     drawn = problem.data.drawn.tolist() if looks_back else []
     chances, past = problem.data.probabilities[drawn], np.zeros((len(drawn), size, size))
     exponent, values, exponents, wanted = 0, [], [], set(horizons.tolist())
     for t in range(1, last + 1):
         if problem.update.changes or t == 1:
-            operator = Operator.of(problem, size, t, last)
+            operator = Operator.of(problem, size, t, last, axes)
             steps = list(map(operator.of_task, drawn))
         for summed, step in zip(past, steps, strict=True):
             summed[:] = operator(summed) + step(moment)
@@ -59,7 +69,8 @@ def recursion(
 
 def own_losses(problem: Problem, start: Floats, horizons: Ints) -> Values:
     """Compute the mean loss that the tasks met had just after they were learned, in one run."""
-    moment, size, sums = start @ start.T, len(start), [0.0]
+    moment: Floats = start @ start.T
+    size, sums = len(start), [0.0]
     # The exact fit leaves each task its own misfit, so its first step tells all.
     last = 1 if problem.update.is_exact_fit else int(horizons[-1])
     for t in range(1, last + 1):

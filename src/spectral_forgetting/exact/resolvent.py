@@ -177,7 +177,8 @@ class Resolvent:
     def _look_back(self, losses: Losses, progress: Progress) -> Floats:
         """Compute Σ pⱼ·⟨Cⱼ, Ẑⱼ⟩."""
         # A true 0 comes out as a multiple of EPS. At a random scale, two runs do not agree on it.
-        scale, total = np.random.default_rng([self._seed, 3]).uniform(1, 2), 0j
+        scale = np.random.default_rng([self._seed, 3]).uniform(1, 2)
+        total: Floats | float = 0
         if self._tolerance is None:
             terms, count = self.terms_in_all_modes(losses), self._size * (self._size + 1) // 2
             together = max(_CHUNK_ENTRIES // 10 // len(losses), 1)

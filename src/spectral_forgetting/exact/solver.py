@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spectral_forgetting.curve import Ints, Progress, no_progress
 from spectral_forgetting.exact import costs
@@ -67,7 +68,12 @@ class Solver:
         return [found[quantity] for quantity in quantities]
 
     def in_random_order(
-        self, method: str, quantity: Quantity, horizons: Ints, wanted: Ints, progress: Progress
+        self,
+        method: str,
+        quantity: Quantity,
+        horizons: Ints,
+        wanted: NDArray[np.bool_],
+        progress: Progress,
     ) -> Values:
         """Compute a quantity as curves × horizons. Only the `wanted` values are worth more work."""
         problem, losses = self.problem, losses_for(self.problem, quantity)
@@ -79,8 +85,12 @@ class Solver:
             )
             values = Values.of(found[0] * np.ones(len(horizons)), found[1])
         elif method == costs.RECURSION:
+            eigen, looks_back = (
+                self.eigen if problem.update.is_steady else None,
+                quantity.looks_back,
+            )
             parts = [
-                recursion(problem, start, losses, run, progress, looks_back=quantity.looks_back)
+                recursion(problem, start, losses, run, progress, eigen, looks_back=looks_back)
                 for run in runs
             ]
             values = Values.joined(parts, np.hstack)
@@ -107,7 +117,7 @@ class Solver:
         return self._resolvents[key]
 
     def _in_reduced_bases(
-        self, quantity: Quantity, horizons: Ints, wanted: Ints, progress: Progress
+        self, quantity: Quantity, horizons: Ints, wanted: NDArray[np.bool_], progress: Progress
     ) -> Values:
         """Build the bases again, to a smaller tolerance, if truncation hides a value.
 

@@ -112,7 +112,8 @@ class Zeros:
 
     def _after(self, sequence: list[int]) -> tuple[Fitted, Floats]:
         """Give the tasks that are sure to be fitted after these steps, and a generic such z."""
-        fitted, z = Fitted(), self._generic
+        z: Floats = self._generic
+        fitted = Fitted()
         for number in sequence:
             if number not in fitted:  # or else nothing moves
                 if (fitted, number) not in self._steps:

@@ -44,7 +44,7 @@ class LiteralSimulator:
         return Values.of(*found)
 
     def _rollout(self, horizons: set[int], rng: np.random.Generator) -> Iterator[tuple[float, ...]]:
-        """Give f(k), its round-off and log₁₀ of their unit at each horizon, until no error is left."""
+        """Give f(k), its round-off and log₁₀ of their unit at each horizon, while error is left."""
         error, log10_size = -self._target, 0.0
         summed, recent = np.zeros((len(error), len(error))), []
         for step in range(1, max(horizons) + 1):

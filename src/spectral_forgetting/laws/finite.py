@@ -300,7 +300,7 @@ class FiniteLaw(LoopLaw, ExactLaw):
         return answers.solver.slowest().relative_error if self._problem.span else 0.0
 
     def classical_gap(self) -> float:
-        """Compute the least share of the squared error that a step removes, as Kaczmarz's bound has.
+        """Compute the least share of the squared error that a step removes (Kaczmarz's bound).
 
         If no w fits the labels, this is 1 minus the rate of the mean error.
         """

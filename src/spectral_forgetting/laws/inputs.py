@@ -77,7 +77,7 @@ def checked_data(
 def _checked_precision(
     digits: Digits, xs: list[Floats], ys: list[Floats]
 ) -> tuple[Precision, float, float]:
-    """Give the rows' precision, and the misfit that rounding explains as a share and as an amount."""
+    """Give the rows' precision, and the share and amount of misfit that rounding explains."""
     given = (
         0.0
         if digits.rank_tolerance is None

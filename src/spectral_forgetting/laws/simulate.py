@@ -13,7 +13,7 @@ from spectral_forgetting.laws.base import Law
 from spectral_forgetting.laws.sampling import LoopSimulator
 from spectral_forgetting.learning.orders import OrderLike
 from spectral_forgetting.learning.quantities import TASK_LOSSES, QuantityLike, checked_quantity
-from spectral_forgetting.tally import Tally
+from spectral_forgetting.tally import Tally, with_checkpoints
 
 MAX_TRAJECTORIES = 10_000_000
 
@@ -115,6 +115,9 @@ def _tallies(
         raise ValueError(f"paths must be a range from a multiple of {PART_PATHS[method]:,}")
 
     simulator = law._simulator(method, in_order, quantities, seeds)
+    shown = None
+    if asked is None and method == "resampled" and law.has_rate():
+        shown, checked = checked, with_checkpoints(checked)
     only = simulator.only_path(checked) if isinstance(simulator, LoopSimulator) else None
     if only is None:
         tallies = run_blocks(simulator, method, checked, seeds, paths, progress or no_progress)
@@ -131,5 +134,5 @@ def _tallies(
             own = [tally.with_zeros(known) for tally, known in zip(own, zeros, strict=True)]
         elif quantity.is_a_loss:
             own = [tally.with_zeros(np.zeros(len(checked), bool)) for tally in own]
-        found.append([replace(tally, hides_few_paths=asked is None) for tally in own])
+        found.append([replace(tally, hides_few_paths=asked is None, asked=shown) for tally in own])
     return found

@@ -29,7 +29,7 @@ def row_lengths(rows: Floats) -> Floats:
 def unit_of(arrays: Iterable[Floats]) -> float:
     """Give 1, or a power of 2 near the largest entry if its square might not be a float64."""
     largest = max(max(array.max(), -array.min()) for array in arrays)
-    is_extreme = 0 < largest < 1e-30 or 1e30 < float(largest)
+    is_extreme = 0 < largest < 1e-30 or float(largest) > 1e30
     return float(2.0 ** (np.frexp(largest)[1] - 1)) if is_extreme else 1.0
 
 

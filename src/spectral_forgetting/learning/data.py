@@ -51,7 +51,8 @@ class Data:
         """Give a pair as the user knows it, in arrays that cannot be written to."""
         x, y = (array.view() for array in pair)
         if (self.row_unit, self.weight_unit) != (1, 1):
-            x, y = x * self.row_unit, y * self.row_unit * self.weight_unit
+            with np.errstate(over="ignore"):  # X·target may lie outside float64's range
+                x, y = x * self.row_unit, y * self.row_unit * self.weight_unit
         x.flags.writeable = y.flags.writeable = False
         return x, y
 

@@ -82,7 +82,7 @@ def _by_function(function: Callable[..., int], paths: Any) -> Ints:
         if isinstance(number, bool) or not isinstance(number, Integral):
             what = f"returned {shortened(repr(number))}; it must return a task's number"
             raise fault("order", function, paths.t + 1, what)
-        numbers.append(int(np.clip(number, -(2**62), 2**62)))
+        numbers.append(max(-(2**62), min(int(number), 2**62)))
     return np.array(numbers)
 
 

@@ -63,7 +63,7 @@ class Paths:
         self.last = np.zeros(self.count, int)
         self.queues: Ints = np.zeros((self.count, 0), np.int32)  # for shuffled order
         self.log2_weights = np.zeros(self.count)  # only resampling changes them
-        # The sum of each task's loss just after it was learned, and its error, if that is asked for.
+        # If asked for: the sum of each task's loss just after it was learned, and its error.
         self.own_losses = np.zeros((self.count, 2))
         self.chose_by_round_off = np.zeros(self.count, bool)
 
@@ -172,9 +172,7 @@ class Paths:
             for index, number in np.ndindex(squares.shape):
                 squares[index, number] = self._squared_move_in_place(index, number)
         else:
-            sizes = np.abs(self.state[:, :-1, : self.span]).max(axis=(1, 2), initial=0)
-            sizes += self.has_identity * problem.largest_offset
-            self.chose_by_round_off |= (0 < sizes) & (sizes < 1e-280)
+            sizes = self._sizes_that_could_move()
             for batch in problem.batches:
                 equations = batch.equations[..., : self.state.shape[2]]
                 seen = np.tensordot(self.state[:, :-1], equations, (2, 2))
@@ -267,6 +265,20 @@ class Paths:
             self.state[index, :-1, : self.span] = (learned - problem.origin).T
         self._add_round_off(sizes)
 
+    def _sizes_that_could_move(self) -> Floats:
+        errors = self.state[:, :-1, : self.span]
+        sizes = np.abs(errors).max(axis=(1, 2), initial=0)
+        if self.has_identity and self.problem.largest_offset:
+            return sizes + self._reach_of_the_labels
+        if (
+            self.has_identity
+        ):  # far under its round-off the error still steers, so it must not vanish
+            lift = np.where(sizes < 1e-200, 2.0**300, 1)
+            errors *= lift[:, None, None]
+            return sizes * lift
+        self.chose_by_round_off |= (sizes > 0) & (sizes < 1e-280)
+        return sizes
+
     def _squared_move_in_place(self, index: int, number: int) -> float:
         w, trial = self.problem.origin + self.error(index), self.views[index]._copy()
         trial._begin_step(number)
@@ -314,8 +326,7 @@ class Paths:
         problem = self.problem
         if not (self.has_identity and problem.data.train and problem.span) or problem.is_consistent:
             return self.has_identity * problem.extent**2
-        constants = problem.losses.rows[:, self.span :]
-        return problem.largest_offset**2 + np.sum(constants**2) / problem.losses.traces.sum()
+        return problem.largest_offset**2 + problem.size_of_the_misfit**2
 
 
 def draw_starts(

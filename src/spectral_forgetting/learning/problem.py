@@ -128,7 +128,7 @@ class Problem:
     def factorised(self, pairs: Sequence[Pair], numbers: Iterable[int]) -> list[Batch]:
         """Factorise these pairs, in batches of one rank. Those of rank 0 take no step."""
         unit = self.data.row_unit if self.update.reads_curvatures else None
-        batches = []
+        batches: list[Batch] = []
         for chosen, rows in self.rows_of(pairs, numbers):
             batches += factorise(chosen, rows, self.span, self.data.precision, unit)
         return [batch for batch in batches if batch.rank]
@@ -138,10 +138,20 @@ class Problem:
         """The tasks that can come up."""
         batches = self.factorised(self.data.train, self.data.drawn.tolist())
         offsets = [batch.equations[..., self.span :] for batch in batches]
-        if max(map(length, offsets), default=0) < 100 * EPS * length(self.origin):
+        if offsets and not self.is_consistent and max(map(length, offsets)) < self._blur:
             for offset in offsets:  # the minimisers agree, and only the tasks' own misfits are left
                 offset[:] = 0
         return batches
+
+    @cached_property
+    def size_of_the_misfit(self) -> float:
+        """About the error whose losses are as large as those that the origin has."""
+        constants = self.losses.rows[:, self.span :]
+        return length(constants) / math.sqrt(self.losses.traces.sum() or 1)
+
+    @property
+    def _blur(self) -> float:
+        return 100 * EPS * (length(self.origin) + self.size_of_the_misfit)
 
     @cached_property
     def places(self) -> Ints:

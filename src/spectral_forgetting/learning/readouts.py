@@ -82,7 +82,7 @@ def _build_losses(problem: Problem, quantity: Quantity) -> Losses:
 
 
 def _with_unseen_targets(problem: Problem) -> Losses:
-    """A task that never comes up may see a random target outside the span, which adds a constant."""
+    """A task that never comes up may see a random target off the span, which adds a constant."""
     assert problem.axes is not None
     data, blocks = problem.data, []
     for (x, _), chance, rows in zip(data.train, data.probabilities, problem.losses, strict=True):

@@ -1,0 +1,130 @@
+"""With no options, a value is right, or unresolved, or refused."""
+
+import numpy as np
+import pytest
+from oracles import EXAMPLE_A, EXAMPLE_C, standard_errors_off
+
+from spectral_forgetting import (
+    Curve,
+    FiniteLaw,
+    Ridge,
+    SampledLaw,
+    SharedNullSpike,
+    Tally,
+    load_tasks,
+    simulate,
+    train,
+)
+
+ROWS, TARGET = [[1, 0], [1, 1]], [0, 1]
+
+
+def test_a_decaying_value_is_resampled_and_one_with_a_floor_is_a_plain_mean():
+    assert simulate(FiniteLaw(**EXAMPLE_A), [2], 8).method == "resampled"
+    assert simulate(FiniteLaw([[1], [1]], labels=[1, 3]), [2], 8).method == "literal"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_spike_is_right_at_a_long_horizon(seed):
+    law = SharedNullSpike(192, 48, 0.6)
+    found = simulate(law, [1024], seed=seed)
+    assert found.log10 == pytest.approx(law.forgetting([1024]).log10, abs=np.log10(4))
+
+
+def test_so_is_a_sampled_law():
+    law = SampledLaw(lambda rng: rng.standard_normal((2, 6)), np.eye(6)[0])
+    # Each step keeps 2/3 of the squared error, in the mean.
+    found = simulate(law, [200], quantity="squared_error")
+    assert found.log10 == pytest.approx(200 * np.log10(2 / 3), abs=np.log10(4))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_what_a_few_paths_carry_is_withheld_unless_the_method_is_named(seed):
+    law, horizons = FiniteLaw(**EXAMPLE_C), [4, 16, 64, 96]
+    found, named = (simulate(law, horizons, 400, seed, method) for method in (None, "resampled"))
+    assert found.log10[0] == named.log10[0]
+    assert np.isfinite(named.log10[2])
+    assert np.isnan(found.log10[-1])
+    assert not np.any(np.abs(found.log10 - law.forgetting(horizons).log10) > np.log10(4))
+
+
+@pytest.mark.parametrize("role", ["update", "order", "quantity"])
+def test_a_function_that_draws_by_itself_is_refused(role):
+    rng = np.random.default_rng(0)
+    function = {
+        "update": lambda w, x, y, path: w + rng.random(),
+        "order": lambda w, path: int(rng.integers(2)),
+        "quantity": lambda w, path: rng.random(),
+    }[role]
+    law = FiniteLaw(ROWS, TARGET, update=function if role == "update" else None)
+    options = {"order": "cyclic"} | ({} if role == "update" else {role: function})
+    with pytest.raises(ValueError, match=r"path\.rng"):
+        simulate(law, [12], **options)
+    if role != "quantity":
+        with pytest.raises(ValueError, match=r"path\.rng"):
+            train(law, 12, options["order"])
+
+
+def test_the_logarithm_of_round_off_is_unresolved():
+    def exponent(w, path):
+        return np.log10(np.sum((w[:, 0] - [0.3, 0.7]) ** 2))
+
+    law = FiniteLaw(ROWS, [0.3, 0.7])
+    found = simulate(law, [10, 175], order="cyclic", quantity=exponent)
+    right = law.squared_error([10], "cyclic").log10[0]
+    assert found.values == pytest.approx([right, np.nan], nan_ok=True)
+
+
+@pytest.mark.parametrize("order", ["random", "cyclic"])
+def test_a_start_that_fits_has_no_loss_under_ridge(order):
+    rows, start = np.array([[0.1, 0.7], [0.3, -0.2]]), np.array([0.3, 1.1])
+    law = FiniteLaw(rows, labels=rows @ start, start=start, update=Ridge(0.5))
+    assert law.forgetting([1, 5, 1e6], order).values.tolist() == [0, 0, 0]
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e150])
+def test_train_learns_at_extreme_scales(scale):
+    run = train(FiniteLaw(np.multiply(ROWS, scale), [scale, scale]))
+    assert run.weights[-1, :, 0] / scale == pytest.approx([1.5, 0.5])
+
+
+def test_a_mean_over_laws_is_judged_by_its_summed_error():
+    def mean_with(log10_bound):
+        one, nan = np.ones(1, int), np.full(1, np.nan)
+        hidden = Curve(one, nan, "exact", log10_bound=np.array([log10_bound]))
+        return Tally.of_laws([Curve(one, np.zeros(1), "exact"), hidden]).estimate().values[0]
+
+    assert mean_with(-30) == pytest.approx(0.5)
+    assert np.isnan(mean_with(-1))
+
+
+def test_an_unresolved_value_keeps_a_true_bound():
+    curve = FiniteLaw(**EXAMPLE_C).forgetting([60, 400])
+    assert np.isnan(curve.log10[1])
+    assert curve.log10[0] + 340 * np.log10(0.75) < curve.log10_bound[1] < curve.log10[0]
+
+
+@pytest.mark.parametrize("switch", ["fit_targets", "classes", "keep_misfit"])
+@pytest.mark.parametrize("value", ["no", 0, None])
+def test_a_switch_takes_only_true_or_false(tmp_path, switch, value):
+    np.savez(tmp_path / "tasks.npz", X=ROWS, y=[0, 1])
+    with pytest.raises(ValueError, match=f"{switch}.* must be True or False"):
+        load_tasks(tmp_path / "tasks.npz", **{switch: value})
+
+
+def test_a_schedule_is_not_called_for_horizons_past_the_limit():
+    calls = []
+    law = FiniteLaw(ROWS, TARGET, update=Ridge(lambda t, k: calls.append(t) or 1))
+    for order in "random", "cyclic":
+        with pytest.raises(ValueError, match="within the limit"):
+            law.forgetting([1e9, 1e12], order)
+    with pytest.raises(ValueError, match="limited to"):
+        simulate(law, [1e9, 1e12])
+    assert len(calls) < 100
+
+
+def test_a_sampled_law_learns_its_labels_and_measures_the_error_from_its_target():
+    # Each step lands on 1 + noise, so the squared error is the noise's variance.
+    law = SampledLaw(lambda rng: ([[1]], [1 + 0.5 * rng.standard_normal()]), [1])
+    right = Curve(np.array([3]), np.log10([0.25]), "by hand")
+    assert standard_errors_off(simulate(law, [3], quantity="squared_error"), right) < 4
