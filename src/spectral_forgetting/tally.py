@@ -93,7 +93,7 @@ class Tally:
         """Put the blocks of some tallies together, in the order given."""
         methods = sorted({method for part in parts for method in part.method.split(_OR)})
         names = "counts", "log10_unit", "mean", "spread", "size", "round_off", "may_be_zero"
-        arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+        arrays: dict[str, Any] = {n: np.concatenate([vars(p)[n] for p in parts]) for n in names}
         return replace(parts[0], method=_OR.join(methods), **arrays)
 
     def may_hide_a_zero(self) -> bool:
@@ -164,20 +164,19 @@ class Tally:
 
 
 def with_checkpoints(horizons: Ints) -> Ints:
-    """Add horizons from half of each one up to it, at which a resampled mean is checked."""
-    grid = log_grid(1, int(horizons[-1]), per_decade=12)
-    following = horizons[np.searchsorted(horizons, grid)]
-    return np.union1d(horizons, grid[2 * grid >= following])
+    """Add the earlier horizons at which a resampled mean is checked."""
+    return np.union1d(horizons, log_grid(1, int(horizons[-1]), per_decade=12))
 
 
 def _without_few_paths(estimate: Estimate, *, has_checkpoints: bool) -> Estimate:
     """Such a mean is typically far too low, so nothing bounds the true value."""
-    few, ks = estimate.few_paths, estimate.horizons
+    few = estimate.few_paths
     if has_checkpoints:
-        # Once resampling has dropped the last paths that matter, the rest look alike again.
-        counts = np.asarray(estimate.effective_paths)
-        collapses = np.where(counts < FEW_RESAMPLED * (estimate.paths or 0), ks, 0)
-        few = few | (2 * np.maximum.accumulate(collapses) >= ks)
+        # Once resampling has dropped the last paths that matter, the rest look alike again. So a
+        # fall from many paths to few counts for every later horizon.
+        shares = np.asarray(estimate.effective_paths) / (estimate.paths or 1)
+        had_many = np.logical_or.accumulate(shares > 4 * FEW_RESAMPLED)
+        few = few | np.logical_or.accumulate(had_many & (shares < FEW_RESAMPLED))
     return replace(
         estimate,
         log10=np.where(few, np.nan, estimate.log10),

@@ -55,14 +55,22 @@ def is_numeric(values: Iterable[Any]) -> bool:
     return all(type(value) in (int, float) for value in values)
 
 
-def plain_number(cell: str) -> str | None:
-    """One spelling for each number, such as 1 for 1.0; None for any other text."""
-    if not NUMBER.fullmatch(cell) or len(cell) > 15:
-        return cell if cell.isascii() and cell.isdecimal() else None
-    return f"{float(cell.replace('−', '-').replace(',', '.')) + 0.0:.15g}"
+def as_number(name: str) -> float | None:
+    """Give the value of a name that is a number, with either decimal mark."""
+    return float(name.replace("−", "-").replace(",", ".")) if NUMBER.fullmatch(name) else None
+
+
+def plain_name(name: str) -> str:
+    """Undo what saving a name as a float did: 1.0 and 1.00e+00 are 1, but 1.10 and 01 stay."""
+    value = as_number(name)
+    if value is None or not set(name) & set(".,") or abs(value) >= 2**53:
+        return name
+    if value.is_integer():
+        return str(int(value))
+    return repr(value) if "e" in name.lower() else name
 
 
 def loosely(name: str) -> str:
     """Spell a name so that it equals those that differ only in case, spacing or a last dot."""
-    plain = " ".join(printable(normalize("NFKC", name)).casefold().split()).rstrip(".")
-    return plain_number(plain) or plain
+    words = printable(normalize("NFKC", name)).casefold().split()
+    return plain_name(" ".join(words).rstrip("."))

@@ -153,16 +153,7 @@ def test_what_cannot_be_done_is_named_before_anything_is_printed(analyze, option
 
 def test_full_rank_tasks_are_named(analyze):
     report = analyze.text(saved([[1, 0], [1, 1], [1, 2]], task=["whole", "whole", "part"]))
-    assert "outside the paper's regime: 'whole'." in words(report)
-
-
-def test_rounded_data_get_a_warning_and_a_way_out(analyze):
-    low_rank = random_tasks(0, 3, [40])[0] @ random_tasks(1, 20, [3])[0]
-    file = saved(low_rank.round(6))
-    assert "--rank-tolerance" in analyze.json(file)["warnings"][0]
-    cut = analyze.json(file, "--rank-tolerance=1e-4")
-    assert (cut["span"], cut["warnings"]) == (3, [])
-    assert cut["visible_gap"] == pytest.approx(FiniteLaw(low_rank).visible_gap(), rel=1e-4)
+    assert "full rank, unlike the paper's: 'whole'." in words(report)
 
 
 def test_a_wide_span_gets_its_whole_curve_by_default(analyze):

@@ -1,5 +1,6 @@
 """`forgetting train`, against a loop of lstsq."""
 
+import re
 from itertools import permutations
 from pathlib import Path
 
@@ -7,6 +8,8 @@ import numpy as np
 import pytest
 from checkouts import ROOT
 from literal_fits import learn
+
+from spectral_forgetting import load_tasks
 
 RNG = np.random.default_rng(0)
 CENTRES = RNG.standard_normal((6, 12))
@@ -28,7 +31,8 @@ def accuracies(order):
     w, matrix = np.zeros((12, 6)), []
     for task in order:
         w = learn(w, TRAIN[task == OWNERS], np.eye(6)[CLASSES[task == OWNERS]], None)
-        is_right = (TEST @ w).argmax(axis=1) == CLASSES
+        is_met = np.isin(np.arange(6) // 2, order[: len(matrix) + 1])
+        is_right = np.where(is_met, TEST @ w, -np.inf).argmax(axis=1) == CLASSES
         matrix.append([is_right[other == OWNERS].mean() for other in range(3)])
     return np.array(matrix)
 
@@ -107,8 +111,110 @@ def test_held_out_rows_that_do_not_match_are_named(train, files, old, new, messa
         (["--update=mine.py"], "write mine.py:FUNCTION"),
         (["--update=mine.py:wrong", "--ridge=1"], "only one of --update"),
         (["--save-weights=w.txt"], "must end in .npy"),
+        (["--ridge=1", "--ridge", "2"], "--ridge is given 2 times"),
+        (["--order=x,y", "--order=y,x"], "--order is given 2 times"),
+        (["--class-seed=1"], "--class-seed needs --classes-per-task"),
+        (["--classes-per-task=2"], "the file names its tasks"),
     ],
 )
 def test_a_mistake_is_named(train, files, options, message):
     Path("mine.py").write_text("def wrong(w, x, y, path): pass")
     assert message in train.error(*files, *options)
+
+
+@pytest.fixture
+def plain(empty_folder):
+    """Two files with no tasks."""
+    np.savez("a.npz", X=TRAIN, y=CLASSES)
+    np.savez("b.npz", X=TEST, y=CLASSES)
+    return "a.npz", "--test=b.npz"
+
+
+def class_incremental(groups, penalty):
+    """Accuracies as steps × tasks, and the seen accuracies, by a plain loop."""
+    w, met, matrix, seen = np.zeros((12, 6)), np.zeros(6, bool), [], []
+    for group in groups:
+        x, y = TRAIN[np.isin(CLASSES, group)], np.eye(6)[CLASSES[np.isin(CLASSES, group)]]
+        w += np.linalg.solve(x.T @ x + len(x) * penalty * np.eye(12), x.T @ (y - x @ w))
+        met[group] = True
+        is_right = np.where(met, TEST @ w, -np.inf).argmax(axis=1) == CLASSES
+        matrix.append([is_right[np.isin(CLASSES, other)].mean() for other in groups])
+        seen.append(is_right[met[CLASSES]].mean())
+    return np.array(matrix), seen
+
+
+def test_classes_are_split_in_the_fields_order_and_get_its_scores(train, plain):
+    groups = np.split(np.random.RandomState(1993).permutation(6), [3, 5])
+    matrix, seen = class_incremental(groups, 0.1)
+    split = "--classes-per-task=2", "--first-task=3", "--class-seed=1993"
+    found = train.json(*plain, *split, "--ridge=0.1")
+    assert found["tasks"] == ["+".join(map(str, group)) for group in groups]
+    assert np.array(found["accuracies"]) == pytest.approx(matrix)
+    assert found["seen_accuracies"] == pytest.approx(seen)
+    assert found["average_incremental_accuracy"] == pytest.approx(np.mean(seen))
+    drops = (matrix.max(axis=0) - matrix[-1])[:-1]
+    assert found["forgetting_measure"] == pytest.approx(drops.mean())
+    assert drops.any()
+    two_steps = train.json(*plain, *split, "--ridge=0.1", "--steps=2")
+    assert two_steps["average_accuracy"] == pytest.approx(matrix[1, :2].mean())
+
+
+def test_joint_training_has_the_learners_update_and_averages_weigh_the_tasks(train, plain):
+    found = train.json(*plain, "--classes-per-task=3", "--ridge=30", "--probabilities=0.1,0.9")
+    w = np.linalg.solve(TRAIN.T @ TRAIN + 24 * 30 * np.eye(12), TRAIN.T @ np.eye(6)[CLASSES])
+    is_right = (TEST @ w).argmax(axis=1) == CLASSES
+    assert found["joint_by_task"] == [is_right[CLASSES < 3].mean(), is_right[CLASSES > 2].mean()]
+    assert found["average_accuracy"] == pytest.approx(np.dot(found["accuracies"][-1], [0.1, 0.9]))
+
+
+def test_classes_without_tasks_are_refused_with_every_way_to_make_some(train, plain):
+    Path("a.csv").write_text("y,a,b\n0,1,2\n1,2,1.5")
+    for file in "a.npz", "a.csv":
+        error = train.error(file, "--classes")
+        for flag in "--classes-per-task", "--first-task", "--class-seed", "--block-size":
+            assert flag in error
+    assert len(train.json(*plain, "--classes", "--block-size=12")["tasks"]) == 2
+
+
+def test_held_out_rows_without_a_task_go_to_their_classs_task_or_to_every_task(empty_folder):
+    np.savez("b.npz", X=TEST, y=CLASSES)
+    np.savez("a.npz", X=TRAIN, y=CLASSES, task=OWNERS)
+    for task, (x, _) in enumerate(load_tasks("a.npz", test="b.npz", classes=True).test):
+        assert np.array_equal(x, TEST[task == OWNERS])
+    np.savez("a.npz", X=TRAIN, y=CLASSES, task=np.arange(24) // 12)
+    for x, _ in load_tasks("a.npz", test="b.npz", classes=True).test:
+        assert np.array_equal(x, TEST)
+
+
+@pytest.mark.parametrize("classes", [True, False])
+def test_named_outputs_are_matched_by_name_and_a_class_may_be_missing(empty_folder, classes):
+    kept, columns = CLASSES != 1, [5, 0, 3, 2, 4]
+    np.savez("a.npz", X=TRAIN, task=OWNERS)
+    np.savez("b.npz", X=TEST[kept], task=OWNERS[kept])
+    dummies = np.eye(6)[CLASSES]
+    np.savetxt("a.csv", dummies, "%d", ",", header=",".join(WORDS))
+    np.savetxt("b.csv", dummies[kept][:, columns], "%d", ",", header=",".join(WORDS[columns]))
+    files = {"rhs": "a.csv", "test": "b.npz", "test_rhs": "b.csv", "classes": classes}
+    for task, (_, y) in enumerate(load_tasks("a.npz", **files).test):
+        assert np.array_equal(y, dummies[kept & (task == OWNERS)])
+    np.savetxt("b.csv", dummies[kept][:, columns], "%d", " ")
+    with pytest.raises(ValueError, match="its y has 5 columns, and that of the tasks has 6"):
+        load_tasks("a.npz", **files)
+
+
+@pytest.mark.parametrize("names", [[2, 0, 1], [7, 3, 5], ["a, b", 'say "c"', "cyclic"]], ids=str)
+def test_the_printed_best_and_worst_orders_can_be_passed_back(train, empty_folder, names):
+    np.savez("a.npz", X=TRAIN, y=CLASSES, task=np.array(names)[OWNERS])
+    report = train.text("a.npz", "--classes", "--order=shuffled")
+    printed = re.findall(r"^(?:Best|Worst): (\S+), for (.*)\.$", report, re.MULTILINE)
+    assert len({score for score, _ in printed}) == 2
+    for score, order in printed:
+        assert f"Average accuracy: {score};" in train.text("a.npz", "--classes", "--order", order)
+
+
+@pytest.mark.parametrize("output", ["a.npz", "./b.npz", "link.npz"])
+def test_no_output_replaces_an_input(train, plain, output):
+    Path("link.npz").symlink_to("a.npz")
+    before = Path(output).read_bytes()
+    assert "would replace the input" in train.error(*plain, "--save-weights", output)
+    assert Path(output).read_bytes() == before

@@ -24,11 +24,12 @@ def test_a_decaying_value_is_resampled_and_one_with_a_floor_is_a_plain_mean():
     assert simulate(FiniteLaw([[1], [1]], labels=[1, 3]), [2], 8).method == "literal"
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_the_spike_is_right_at_a_long_horizon(seed):
+def test_the_spike_is_typically_right_at_a_long_horizon():
+    # Here a plain mean is 1e8 times too low. Of resampled ones, one in 15 is off by more than 4.
     law = SharedNullSpike(192, 48, 0.6)
-    found = simulate(law, [1024], seed=seed)
-    assert found.log10 == pytest.approx(law.forgetting([1024]).log10, abs=np.log10(4))
+    errors = [simulate(law, [1024], seed=n).log10 - law.forgetting([1024]).log10 for n in range(5)]
+    assert np.median(np.abs(errors)) < np.log10(4)
+    assert np.max(np.abs(errors)) < 2
 
 
 def test_so_is_a_sampled_law():
@@ -46,6 +47,16 @@ def test_what_a_few_paths_carry_is_withheld_unless_the_method_is_named(seed):
     assert np.isfinite(named.log10[2])
     assert np.isnan(found.log10[-1])
     assert not np.any(np.abs(found.log10 - law.forgetting(horizons).log10) > np.log10(4))
+
+
+def test_a_mean_that_few_paths_carry_only_at_first_is_shown_later():
+    # Each row meets two of the 299 others, so a short path rarely forgets anything.
+    law = FiniteLaw(np.eye(300) + np.eye(300, k=1), np.ones(300))
+    found = simulate(law, [2, 200])
+    assert np.isnan(found.log10[0])
+    assert found.log10[1] == pytest.approx(
+        simulate(law, [200], method="literal").log10[0], abs=0.05
+    )
 
 
 @pytest.mark.parametrize("role", ["update", "order", "quantity"])

@@ -47,7 +47,7 @@ FILES = {
     "padded.mtx.gz": (lambda: gzip.compress(MARKET) + gzip.compress(b" " * 10**7) * 400, "expands"),
     "comments.mtx.bz2": (lambda: bz2.compress(MARKET) + bz2.compress(b"%\n" * 10**6) * 900, "exp"),
     "padded.csv.gz": (lambda: gzip.compress(b" " * 10**7) * 400, "expands"),
-    "repeats.mtx": (lambda: MARKET + b"2 2 40000000\n1 1 1\n", "size limit"),
+    "repeats.mtx": (lambda: MARKET + b"2 2 40000000\n1 1 1\n", "declares"),
     "digits.csv": (lambda: b"task,a\nx," + b"1" * 30_000 + b"x\n", "too long for a number"),
     "huge.npz": (lambda: npz(npy_header((10**5, 10**5))), "size limit"),
     "text.npy": (lambda: npy_header((1000, 1000), "<U100000"), "size limit"),

@@ -58,7 +58,6 @@ def run(analyze):
 def test_labels_beside_the_table_are_read_by_its_rules(run, lines, y):
     result = run("x.npy", "--block-size=2", "--rhs", saved("y.csv", *lines))
     assert_curve(result, y)
-    assert result["warnings"] == []
 
 
 def test_a_start_is_read_by_the_same_rules(run):
@@ -68,19 +67,75 @@ def test_a_start_is_read_by_the_same_rules(run):
     assert result["log10_forgetting"] == pytest.approx(law.forgetting([4]).log10)
 
 
-def test_commas_that_could_part_columns_name_the_flag_that_settles_them(run):
+def test_commas_that_could_part_columns_name_the_flag_that_settles_them(run, analyze):
     arguments = "x.npy", "--block-size=2", "--rhs", saved("y.csv", *(f"{y},5" for y in Y))
-    assert "--decimal '.'" in run(*arguments)["warnings"][0]
+    assert "--decimal '.'" in analyze.error(*arguments)
     assert_curve(run(*arguments, "--decimal=,"), Y + 0.5)
     assert_curve(run(*arguments, "--decimal=."), np.c_[Y, np.full(6, 5)])
 
 
-def test_the_number_of_labels_tells_a_counting_header_from_data(run):
+def test_the_number_of_labels_or_a_flag_tells_a_counting_header_from_data(run, analyze):
     file = table("x.csv", "0,1,2,3", *X.T)
     assert_curve(run(file, "--block-size=2", "--rhs", saved("y.csv", *Y)), Y)
-    assert run(file, "--rhs", saved("y.csv", 5, *Y))["warnings"] == []
+    assert len(run(file, "--rhs", saved("y.csv", 5, *Y))["tasks"]) == 7
     for unsettled in [], ["--rhs", saved("y.csv", 0, *Y)]:
-        assert "pandas writes such a header" in run(file, *unsettled)["warnings"][0]
+        assert "--first-row header if it is one, or --first-row data" in analyze.error(
+            file, *unsettled
+        )
+    assert_curve(run(file, "--block-size=2", "--rhs=y.csv", "--first-row=header"), Y)
+    assert len(run(file, "--rhs=y.csv", "--first-row=data")["tasks"]) == 7
+
+
+def test_row_names_must_agree_between_the_two_files(run, analyze):
+    arguments = table("x.csv", ",a,b,c,d", range(6), *X.T), "--block-size=2", "--rhs=y.csv"
+    table("y.csv", ",y", [0, 1, 3, 2, 4, 5], Y)
+    assert "its row 3 is named '3', and that of the features '2'" in analyze.error(*arguments)
+    table("y.csv", ",y", range(1, 7), Y)
+    assert_curve(run(*arguments), Y)
+
+
+def test_a_start_with_names_is_put_in_the_order_of_the_features():
+    file = table("a.csv", "task,y,a,b,c,d", TASK, Y, *X.T)
+    law = load_tasks(file, start=table("w.csv", ",w", "dabc", [2, 1, 8, 0]))
+    right = load_tasks(file, start=[1, 8, 0, 2])
+    assert law.forgetting([4]).log10 == right.forgetting([4]).log10
+
+
+def test_an_index_among_the_labels_is_refused(run, analyze):
+    labels = saved("y.txt", *(f"{n} {y}" for n, y in enumerate(Y)))
+    assert "does not look like a part of y" in analyze.error("x.npy", "--rhs", labels)
+
+
+def test_class_names_are_text_but_a_float_spells_a_whole_number():
+    file = table("a.csv", "task,y,a,b,c,d", TASK, ["1.1", "1.10", "1", "1.0", "2", "1.1"], *X.T)
+    assert load_tasks(file, classes=True).origin.class_names == ["1", "1.1", "1.10", "2"]
+
+
+def test_a_measurement_is_not_taken_for_classes(analyze):
+    np.savez("a.npz", X=np.eye(12), y=np.arange(12) / 8)
+    assert "leave out --classes" in analyze.error("a.npz", "--classes")
+    np.savez("a.npz", X=np.eye(12), y=np.arange(12))
+    assert len(load_tasks("a.npz", classes=True).origin.class_names) == 12
+
+
+def test_an_unused_array_is_refused_if_it_could_be_the_tasks_or_the_labels(run, analyze):
+    np.savez("a.npz", X=X, y=Y, task_id=TASK, scale=[1, 2])
+    assert "--task-column task_id if it names the tasks" in analyze.error("a.npz")
+    assert_curve(run("a.npz", "--task-column=task_id"), Y)
+    assert_curve(run("a.npz", "--ignore-column=task_id"), Y, size=1)
+    np.savez("a.npz", X=X, labels=Y, task=TASK)
+    assert "--y-column labels if it is y" in analyze.error("a.npz")
+    np.savez("a.npz", A=X[:4], b=Y[:4], x=np.ones(4))
+    assert run("a.npz")["notes"][-1] == "These arrays were not used: 'x'."
+
+
+def test_the_labels_tell_a_stack_of_tasks_from_images(run, analyze):
+    np.savez("a.npz", X=X.reshape(3, 2, 4), y=Y.reshape(3, 2))
+    assert_curve(run("a.npz"), Y)
+    np.save("stack.npy", X.reshape(3, 2, 4))
+    np.save("y.npy", Y.reshape(3, 2))
+    assert_curve(run("stack.npy", "--rhs=y.npy"), Y)
+    assert "could be 3 images or 3 tasks" in analyze.error("stack.npy")
 
 
 @pytest.mark.parametrize("names", [CLASSES, CLASSES + 7.0, WORDS], ids=["ints", "floats", "words"])
@@ -140,19 +195,23 @@ def cells(arrays):
     return held
 
 
-def test_images_cells_and_packed_tables_are_read_and_the_report_says_so(run):
+def test_images_and_cells_are_read_and_the_report_says_so(run):
     images = X.reshape(6, 2, 2).astype(np.uint8)
     np.savez("images.npz", X=images, y=Y, task=TASK)
     savemat("images.mat", {"X": np.moveaxis(images, 0, -1), "y": Y, "task": TASK})
     savemat("cells.mat", {"X": cells(np.split(X, 3)), "Y": cells(np.split(Y[:, None], 3))})
-    text = Path(table("a.csv", "task,y,a,b,c,d", TASK, Y, *X.T)).read_bytes()
-    Path("a.csv.gz").write_bytes(gzip.compress(text))
-    Path("a.csv.xz").write_bytes(lzma.compress(text))
-    said = {"images": "flattened", "cells": "read as one task", "a": "unpacked"}
-    for name in "images.npz", "images.mat", "cells.mat", "a.csv.gz", "a.csv.xz":
+    said = {"images.npz": "flattened", "images.mat": "flattened", "cells.mat": "read as one task"}
+    for name, note in said.items():
         result = run(name)
         assert_curve(result, Y)
-        assert said[name.split(".")[0]] in result["notes"][-1]
+        assert note in result["notes"][-1]
+
+
+@pytest.mark.parametrize(("suffix", "library"), [("gz", gzip), ("xz", lzma)])
+def test_a_packed_table_is_read(run, suffix, library):
+    text = Path(table("a.csv", "task,y,a,b,c,d", TASK, Y, *X.T)).read_bytes()
+    Path(f"a.csv.{suffix}").write_bytes(library.compress(text))
+    assert_curve(run(f"a.csv.{suffix}"), Y)
 
 
 @pytest.mark.parametrize(
@@ -181,24 +240,14 @@ def test_the_only_feature_is_never_to_be_left_out(analyze, cell):
     assert "--ignore-column" not in error
 
 
-@pytest.mark.parametrize(
-    ("header", "tasks", "warning"),
-    [
-        ("task,y,a,b,c,d", [0, 0.0, 1, 1, 2, 2], "look alike, but were taken for separate tasks"),
-        ("task,target,x,y,z,d", TASK, "'target' was used as a feature; if it is y, pass --y-col"),
-    ],
-)
-def test_likely_slips_get_a_warning(run, header, tasks, warning):
-    assert warning in run(table("a.csv", header, tasks, Y, *X.T))["warnings"][0]
-
-
 def test_an_order_may_list_tasks_by_name(run, analyze):
     file = table("a.csv", "task,y,a,b,c,d", np.repeat(["far north", "b", "c"], 2), Y, *X.T)
     named, numbered = run(file, "--order=C, far north"), run(file, "--order=2,0")
     assert named["log10_forgetting"] == numbered["log10_forgetting"]
     assert "'d' is none of far north, b, c" in analyze.error(file, "--order=c,d")
     numbers = table("b.csv", "task,y,a,b,c,d", np.repeat([3, 7, 9], 2), Y, *X.T)
-    assert analyze.error(numbers, "--order=9,3,7").endswith("write 2,0,1")
+    assert run(numbers, "--order=9,3")["log10_forgetting"] == named["log10_forgetting"]
+    assert "'2' is none of 3, 7, 9" in analyze.error(numbers, "--order=2,0")
 
 
 def test_the_library_takes_names_too():

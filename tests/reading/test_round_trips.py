@@ -78,4 +78,4 @@ def test_a_damaged_copy_never_crashes_and_a_checksum_is_heeded(name, seed, place
 @given(seed=st.integers(0, 100), lost=st.integers(1, 2))
 def test_lost_lines_are_noticed_where_the_header_counts_them(name, seed, lost):
     lines = FORMS[name](random_matrix(seed)).splitlines()
-    assert "ends after" in refusal(name, b"\n".join(lines[:-lost]))
+    assert "its header declares" in refusal(name, b"\n".join(lines[:-lost]))

@@ -43,7 +43,6 @@ def saved(text, name="tasks.csv"):
 def test_tables_as_people_save_them_give_the_clean_result(analyze, text, options):
     result = analyze.json(saved(text), "--horizons=4,16", *options)
     assert result["log10_forgetting"] == pytest.approx(EXPECTED.forgetting([4, 16]).log10)
-    assert result["warnings"] == []
 
 
 @pytest.mark.parametrize(
@@ -67,6 +66,9 @@ def test_tables_as_people_save_them_give_the_clean_result(analyze, text, options
         (CLEAN.replace("task", "group"), "--task-column"),
         ("task;a;b\nx;1,234;2\ny;1;0", "could hold decimals or thousands"),
         ("task;a;b\nx;1,5;2.5", "both decimal marks"),
+        ("task,a,b\nCafé,1,0\ncafe\u0301.,1,1", "differ only in spelling"),
+        (CLEAN + "left,0,1,1,1\nall,2.75,4.25,2.5,-1", "last row looks like a total"),
+        (CLEAN + "Mean,0.9,1.1,0.5,-0.7", "last row looks like a total"),
         ("task,a\n", "no rows under the header"),
         ("", "empty"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
@@ -93,15 +95,62 @@ def test_task_names_stay_text(analyze):
     assert r"$\bad{$" in Path("curves.svg").read_text(encoding="utf-8")
 
 
+COLUMNS = {
+    "sample_id": [27, 3, 14, 8, 5],
+    "subjectID": [1, 1, 2, 2, 3],
+    "line": [2, 3, 4, 5, 6],
+    "label": [0.5, 1, 1, 0, 2],
+}
+
+
+def with_a_column(name, values):
+    rows = [f"t{n % 2},{n * n},{value},1.5,{n % 3}" for n, value in enumerate(values)]
+    return saved("\n".join([f"task,y,{name},a,b", *rows]))
+
+
+@pytest.mark.parametrize("name", COLUMNS)
+def test_a_doubtful_column_is_refused_and_each_advice_gives_its_reading(analyze, name):
+    error = analyze.error(file := with_a_column(name, COLUMNS[name]))
+    features = {"--ignore-column": ["a", "b"], "--feature-column": [name, "a", "b"]}
+    features |= {"--y-column": ["y", "a", "b"]} if name == "label" else {}
+    for flag, names in features.items():
+        assert f"{flag} {name}" in error
+        assert analyze.json(file, flag, name, "--horizons=2")["feature_names"] == names
+
+
+def test_a_y_among_coordinates_is_refused_until_it_is_named(analyze):
+    file = saved(CLEAN.replace("a,b,c", "x,z,c"))
+    assert "--feature-column y" in analyze.error(file)
+    assert load_tasks(file, y_column="y").dimension == 3
+    assert load_tasks(file, feature_column="y").dimension == 4
+
+
 @pytest.mark.parametrize(
-    ("text", "warning"),
+    ("text", "dimension"),
     [
-        ("task,a,b\nCafé,1,0\ncafe\u0301.,1,1", "names look alike"),
-        ("task,a,b\nx,1,0\ny,1,1\nz,0,2\nTotal,2,3", "last row is the sum"),
-        ("task,a,label\nx,1,0\ny,1,1", "if it is y, pass --y-column"),
+        ("1,0,0\n0,1,0\n0,0,1\n1,1,1", 3),
+        ("".join(f"1,{t},{t * t}\n" for t in range(6)), 3),
+        ("task,year,a\n" + "".join(f"x,{2000 + t},{t % 2}\n" for t in range(6)), 2),
+        ("task,refractive_index,valid\nx,1.5,1\ny,1.33,0", 2),
+        (",".join(map(str, range(12))) + "\n" + "1," * 11 + "2\n", 12),
+    ],
+    ids=["sum of an identity", "powers", "a trend", "words", "pandas' header"],
+)
+def test_an_ordinary_file_is_not_refused(empty_folder, text, dimension):
+    assert load_tasks(saved(text)).dimension == dimension
+
+
+@pytest.mark.parametrize(
+    ("written", "names"),
+    [
+        ("b b a a", "b a"),
+        ("b a b c", "a b c"),
+        ("10 2 10 9", "2 9 10"),
+        ("1 1.0 2.000000000000000000e+00 2", "1 2"),
+        ("1.10 1.1 1.10", "1.1 1.10"),
+        ("a b c d e A B C D E", "a b c d e A B C D E"),
     ],
 )
-def test_what_is_probably_a_slip_gets_a_warning(analyze, text, warning):
-    assert warning in analyze.json(saved(text))["warnings"][0]
-    with pytest.warns(UserWarning, match=warning.replace("--y-column", "`y_column`")):
-        load_tasks("tasks.csv")
+def test_tasks_keep_the_files_order_unless_their_rows_are_interleaved(empty_folder, written, names):
+    rows = [f"{name},1,{n / 2}" for n, name in enumerate(written.split())]
+    assert load_tasks(saved("\n".join(["task,a,b", *rows]))).task_names == names.split()

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from in_process import planned, summarised, swept
 
-from spectral_forgetting import FiniteLaw, Ridge, SharedNullSpike
+from spectral_forgetting import FiniteLaw, Ridge, SharedNullSpike, load_tasks, train
 
 pytestmark = pytest.mark.usefixtures("empty_folder")
 MINE = """
@@ -213,3 +213,15 @@ def test_a_users_names_keep_their_columns():
 def test_a_mistake_is_refused_with_its_sweep_before_any_job(changes, message):
     with pytest.raises(ValueError, match=f"sweep own.*{re.escape(message)}"):
         planned(**{"law": "mine.py:fixed", "vary": {"slope": [0, 1]}} | changes)
+
+
+def test_repeats_draw_the_order_of_a_files_classes():
+    rng, classes = np.random.default_rng(0), np.arange(40) % 4
+    np.savez("a.npz", X=rng.normal(size=(4, 3))[classes] + rng.normal(size=(40, 3)), y=classes)
+    keys = {"classes_per_task": 2, "class_seed": 1993, "order": "cyclic"}
+    sweep = REPEATED | {"law": "a.npz", "with": keys, "vary": {"ridge": [1]}, "horizons": [2]}
+    swept(**sweep, quantities=["seen_accuracy"])
+    laws = [load_tasks("a.npz", classes_per_task=2, class_seed=1993 + n, ridge=1) for n in range(4)]
+    finals = [train(law).accuracies[-1].mean() for law in laws]
+    assert len(set(finals)) > 1
+    assert float(table()[0]["seen_accuracy"]) == pytest.approx(np.mean(finals))

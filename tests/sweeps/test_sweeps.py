@@ -213,7 +213,7 @@ def test_a_sweep_has_the_notes_of_analyze(analyze):
     report = analyze.json("tasks.csv", "--horizons=2")
     remarks = planned(law="tasks.csv", vary={"seed": 0}).remarks()
     said = [with_flags(line.partition("tasks.csv: ")[2]) for line in remarks]
-    assert said == report["notes"] + report["warnings"]
+    assert said == report["notes"]
     assert len(said) == 3
 
 

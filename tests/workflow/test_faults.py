@@ -14,8 +14,8 @@ def pause(result):
         time.sleep(0.05)
     return result
 """
-BLOCKS = "src/spectral_forgetting/simulation/blocks.py"
-SIMULATOR = "src/spectral_forgetting/simulation/reduced.py"
+BLOCKS = "src/spectral_forgetting/blocks.py"
+SIMULATOR = "src/spectral_forgetting/families/reduced.py"
 
 
 @pytest.fixture

@@ -43,7 +43,8 @@ def test_the_table_repeats_the_summary(finished):
 def test_the_library_gives_the_pipelines_numbers(finished):
     law, seed = SharedNullSpike(12, 3, 0.6), (5001, 7001)
     point = finished.json(SPIKE)["points"][1]
-    assert point["log10_empirical"] == simulate(law, [4, 8, 32], 2000, seed).log10.tolist()
+    sampled = simulate(law, [4, 8, 32], 2000, seed, "reduced")
+    assert point["log10_empirical"] == sampled.log10.tolist()
     assert point["log10_exact"] == law.forgetting([4, 8, 32]).log10.tolist()
     assert 10 ** point["log10_baseline"][0] == pytest.approx(8 * 9 / 3)
     resampled = finished.json("results/accuracy.json")["points"][1]["resampled"]

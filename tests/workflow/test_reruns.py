@@ -66,7 +66,7 @@ def test_plotting_claims_and_reports_discard_no_simulation(built):
 
 
 def test_a_change_to_a_simulator_is_noticed_without_snakemakes_records(built):
-    built.append(f"{SOURCE}/simulation/reduced.py", "CHANGED = True\n")
+    built.append(f"{SOURCE}/families/reduced.py", "CHANGED = True\n")
     shutil.rmtree(built.path / ".snakemake")
     assert built.would_run(SPIKE).items() >= {"simulate": 2, "summary": 1}.items()
 
@@ -89,5 +89,5 @@ def test_a_large_point_is_split_and_its_parts_are_reused(built):
     assert built.snakemake(SPIKE)["simulate"] == 2
     built.configure(spike={"alphas": [0.2], "trajectories": 10_321})
     assert built.snakemake(SPIKE) == {"simulate": 1, "summary": 1}
-    whole = simulate(SharedNullSpike(12, 3, 0.2), [4, 8, 32], 10_321, (5000, 7000))
+    whole = simulate(SharedNullSpike(12, 3, 0.2), [4, 8, 32], 10_321, (5000, 7000), "reduced")
     assert built.json(SPIKE)["points"][0]["log10_empirical"] == whole.log10.tolist()

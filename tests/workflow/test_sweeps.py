@@ -61,12 +61,12 @@ def test_the_example_overlays_run_small(fresh, name, points, monkeypatch):
     assert len({str(point["log10_empirical"] + point["log10_exact"]) for point in found}) == points
 
 
-def test_a_slip_in_a_file_of_tasks_is_said_in_every_run(fresh):
-    (fresh.path / "tasks.csv").write_text("task,a,b\nleft,1,0\nLeft,1,1\n")
+def test_a_note_on_a_file_of_tasks_is_said_in_every_run(fresh):
+    (fresh.path / "tasks.csv").write_text("task,a,b\nleft,True,0\nright,1,1\n")
     for _ in range(2):
         sweep = "sweeps={own: {law: tasks.csv, vary: {ridge: [1, 2]}}}"
         said = fresh.python("-m", "snakemake", "--dry-run", "--config", sweep)
-        assert said.count("Warning: sweep own: tasks.csv: These names look alike") == 1
+        assert said.count("Note: sweep own: tasks.csv: True and False were read") == 1
 
 
 def test_the_outputs_of_a_removed_sweep_are_named_and_kept(built):

@@ -10,7 +10,7 @@ from spectral_forgetting.analysis import curve_report, report
 from spectral_forgetting.analysis.findings import Stages, findings, settled_from, survey
 from spectral_forgetting.analysis.options import Options
 from spectral_forgetting.analysis.plan import plan, runs_to_any_horizon
-from spectral_forgetting.analysis.remarks import notes_on, warnings_on
+from spectral_forgetting.analysis.remarks import notes_on
 from spectral_forgetting.analysis.result import Findings, Floor, Inputs, Optimum, Rates, Task
 from spectral_forgetting.curve import MAX_HORIZON, Progress, no_progress
 from spectral_forgetting.laws.finite import FiniteLaw
@@ -104,7 +104,6 @@ def inputs_of(law: FiniteLaw, options: Options) -> Inputs:
         fits_each_task=law.fits_each_task(),
         orders=list(orders),
         notes=list(map(with_flags, notes_on(law, orders.values()))),
-        warnings=list(map(with_flags, warnings_on(law))),
     )
 
 

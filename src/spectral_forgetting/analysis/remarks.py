@@ -15,19 +15,11 @@ def notes_on(law: FiniteLaw, orders: Iterable[Any]) -> list[str]:
         if order.name == ",".join(map(str, order.one_pass or [])) != ",".join(tasks):
             listed = listing(list(map(repr, tasks)))
             notes.append(f"The order {order.name} counts tasks from 0, and so repeats {listed}.")
-    return notes
-
-
-def warnings_on(law: FiniteLaw) -> list[str]:
-    """Say what looks like a slip, or lies outside the paper's case."""
-    warnings, ranks = (
-        list(law.origin.warnings),
-        zip(law.task_names, law.describe().ranks, strict=True),
-    )
+    ranks = zip(names, law.describe().ranks, strict=True)
     full = [repr(name) for name, rank in ranks if rank == law.dimension]
-    if full and law.update.is_exact_fit:
-        warnings.append(
-            f"Full-rank tasks, outside the paper's regime: {listing(full, 6)}. One of them erases "
-            "all that came before; the numbers here remain valid."
+    if full and law.update.is_exact_fit and law.origin.task_names:
+        notes.append(
+            f"These tasks have full rank, unlike the paper's: {listing(full, 6)}. Fitting one "
+            "erases all that came before."
         )
-    return warnings
+    return notes

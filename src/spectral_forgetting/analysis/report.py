@@ -43,7 +43,6 @@ def inputs(read: Inputs) -> str:
         f"value (--rank-tolerance); the smallest kept is {read.smallest_kept_singular_value:.1e}.",
         f"Target: {target}",
         f"Update: {read.update}, from {'0' if read.starts_at_zero else 'the given start'}.",
-        *(f"Warning: {warning}" for warning in read.warnings),
     ]
     return wrapped(lines)
 

@@ -61,7 +61,7 @@ class Inputs(BaseModel):
     fits_each_task: bool = True  # whether a task has no loss left once it is learned
     orders: list[str] = ["random"]
     notes: list[str] = []
-    warnings: list[str]
+    warnings: list[str] = []  # a key of format 1, which nothing fills
 
 
 class Floor(BaseModel):

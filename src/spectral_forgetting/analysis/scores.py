@@ -65,7 +65,7 @@ class Scores:
     joint_by_task: Floats
     orders: Orders | None
     notes: list[str]
-    warnings: list[str]
+    warnings: tuple[str, ...] = ()  # a key of format 1, which nothing fills
     format: int = 1
 
     @property
@@ -124,7 +124,6 @@ def scores_of(
         joint_by_task=joint.resolved_losses[0] if joint.accuracies is None else joint.accuracies[0],
         orders=orders,
         notes=list(map(with_flags, [*law.origin.notes, *notes])),
-        warnings=[],
         **({} if run.accuracies is None else _class_scores(law, run.accuracies, sequence)),
     )
 

@@ -8,6 +8,7 @@ import typer
 from spectral_forgetting import __version__
 from spectral_forgetting.cli.analyze import analyze
 from spectral_forgetting.cli.reproduce import reproduce
+from spectral_forgetting.cli.shared import OnceEach
 from spectral_forgetting.cli.train import train
 from spectral_forgetting.text import printable, with_flags
 
@@ -15,8 +16,8 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=N
 # All that follows DIR is Snakemake's, `--` included.
 _PASSED_ON = {"allow_extra_args": True, "allow_interspersed_args": False}
 app.command(context_settings=_PASSED_ON)(reproduce)
-app.command()(analyze)
-app.command()(train)
+app.command(cls=OnceEach)(analyze)
+app.command(cls=OnceEach)(train)
 
 
 def main() -> None:

@@ -42,6 +42,9 @@ def analyze(
     start: shared.Start = None,
     test: shared.Test = None,
     classes: shared.Classes = False,
+    classes_per_task: shared.ClassesPerTask = None,
+    first_task: shared.FirstTask = None,
+    class_seed: shared.ClassSeed = None,
     plot: shared.Plot = None,
     as_json: shared.Json = False,
     block_size: shared.BlockSize = None,
@@ -55,7 +58,9 @@ def analyze(
     task_column: shared.TaskColumn = None,
     y_column: shared.YColumn = None,
     ignore_column: shared.IgnoreColumn = None,
+    feature_column: shared.FeatureColumn = None,
     decimal: shared.Decimal = None,
+    first_row: shared.FirstRow = None,
     minutes: Annotated[float | None, Option(help="About how long the curves may take.")] = None,
     trajectories: Annotated[int | None, Option(min=8, help="Paths, if any are needed.")] = None,
     seed: shared.Seed = 0,
@@ -66,7 +71,7 @@ def analyze(
     from spectral_forgetting.analysis.options import Options
     from spectral_forgetting.threads import one_thread
 
-    shared.require_picture(plot)
+    shared.require_output(context, "plot", *shared.PICTURES)
     asked = None if horizons is None else _horizons(horizons)
     options = Options.checked(asked, tolerance, minutes, trajectories, seed, orders=order)
 

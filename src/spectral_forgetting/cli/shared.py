@@ -2,6 +2,7 @@
 
 import inspect
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
+from typer.core import TyperCommand
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -16,29 +18,70 @@ if TYPE_CHECKING:
     from spectral_forgetting.curve import Progress
     from spectral_forgetting.laws.finite import FiniteLaw
 
-File = Annotated[Path, Argument(help="Tasks as CSV, TSV, NPZ, NPY, MAT or MatrixMarket.")]
-Test = Annotated[Path | None, Option(help="Held-out rows of the same tasks, in the same form.")]
-TestRhs = Annotated[Path | None, Option(help="Their y, if it is in a file of its own.")]
-Classes = Annotated[bool, Option("--classes", help="y holds classes: one output for each.")]
-Ridge = Annotated[float | None, Option(help="Penalise each task's move by this.")]
-GradientSteps = Annotated[int | None, Option(help="Take so many steps on a task.")]
-StepSize = Annotated[float | None, Option(help="The size of those steps.")]
-Relaxation = Annotated[float | None, Option(help="Take this share of the exact step, under 2.")]
-Start = Annotated[Path | None, Option(help="A file with the first w, in place of 0.")]
-Probabilities = Annotated[str | None, Option(help="By task: 0.2,0.8 or a=1/5,b=4/5.")]
-Plot = Annotated[Path | None, Option(help="Draw to a PNG, PDF or SVG.")]
-Json = Annotated[bool, Option("--json", help="Print only JSON.")]
-BlockSize = Annotated[int | None, Option(min=1, help="Rows per task, if the file names none.")]
-Rhs = Annotated[Path | None, Option(help="A file with y, one line per row.")]
-FitTargets = Annotated[bool, Option("--fit-targets", help="Replace y by its least-squares fit.")]
-RankTolerance = Annotated[
-    float | None, Option(help="Singular values under this share of the largest count as 0.")
+File = Annotated[Path, Argument(help="The tasks, as CSV, TSV, NPZ, NPY, MAT or MatrixMarket.")]
+Test = Annotated[Path | None, Option(help="A file of held-out rows.")]
+TestRhs = Annotated[Path | None, Option(help="A file with the labels of the held-out rows.")]
+Classes = Annotated[
+    bool, Option("--classes", help="The labels are classes, and each class gets an output.")
 ]
-TaskColumn = Annotated[str | None, Option(help="The column or array of the tasks.")]
-YColumn = Annotated[list[str] | None, Option(help="A column or array of y; repeatable.")]
-IgnoreColumn = Annotated[list[str] | None, Option(help="Not a feature; repeatable.")]
-Decimal = Annotated[str | None, Option(help="'.' or ',', where 1,234 is ambiguous.")]
-Seed = Annotated[int, Option(min=0, help="The seed of whatever is drawn.")]
+ClassesPerTask = Annotated[
+    int | None, Option(min=1, help="Make a task of so many classes. This implies --classes.")
+]
+FirstTask = Annotated[int | None, Option(min=1, help="Give the first task so many classes.")]
+ClassSeed = Annotated[
+    int | None, Option(min=0, help="Shuffle the classes with this seed before they are split.")
+]
+Ridge = Annotated[
+    float | None, Option(help="Learn each task with this penalty on the change of the weights.")
+]
+GradientSteps = Annotated[int | None, Option(help="Learn each task by so many gradient steps.")]
+StepSize = Annotated[float | None, Option(help="The size of each gradient step.")]
+Relaxation = Annotated[
+    float | None, Option(help="Multiply the exact fit's step by this factor, which is under 2.")
+]
+Start = Annotated[Path | None, Option(help="A file with the first weights, in place of 0.")]
+Probabilities = Annotated[
+    str | None, Option(help="The probability of each task, as 0.2,0.8 or as a=1/5,b=4/5.")
+]
+Plot = Annotated[Path | None, Option(help="Draw the result in a PNG, PDF or SVG file.")]
+Json = Annotated[bool, Option("--json", help="Print JSON in place of the report.")]
+BlockSize = Annotated[int | None, Option(min=1, help="Make a task of so many consecutive rows.")]
+Rhs = Annotated[Path | None, Option(help="A file with the labels y, one line for each row.")]
+FitTargets = Annotated[
+    bool, Option("--fit-targets", help="Replace the labels by their least-squares fit.")
+]
+RankTolerance = Annotated[
+    float | None, Option(help="Count singular values under this share of the largest as 0.")
+]
+TaskColumn = Annotated[str | None, Option(help="The column or array that names the tasks.")]
+YColumn = Annotated[
+    list[str] | None, Option(help="The column or array of the labels. Repeat it for more outputs.")
+]
+IgnoreColumn = Annotated[
+    list[str] | None, Option(help="Leave this column or array out. It can be repeated.")
+]
+FeatureColumn = Annotated[
+    list[str] | None,
+    Option(help="Keep this column as a feature, though it looks like an index or a label."),
+]
+Decimal = Annotated[str | None, Option(help="The decimal mark, '.' or ',', if 1,234 is ambiguous.")]
+FirstRow = Annotated[
+    str | None, Option(metavar="header|data", help="What a first row of 0, 1, 2, … is.")
+]
+Seed = Annotated[int, Option(min=0, help="The seed of sampled orders and paths.")]
+PICTURES = ".png", ".pdf", ".svg"
+_INPUTS = "file", "rhs", "test", "test_rhs", "start"
+
+
+class OnceEach(TyperCommand):
+    """A command that refuses a second value for a flag, which would silently replace the first."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option, count in Counter(given).items():
+            if count > 1 and not (option.multiple or getattr(option, "is_flag", False)):
+                raise ValueError(f"{option.opts[0]} is given {count} times; give it once")
+        return super().parse_args(ctx, args)
 
 
 def law_of(context: typer.Context, **settings: Any) -> "FiniteLaw":
@@ -47,12 +90,21 @@ def law_of(context: typer.Context, **settings: Any) -> "FiniteLaw":
 
     keywords = inspect.signature(load_tasks).parameters
     given = {name: value for name, value in context.params.items() if name in keywords}
-    return load_tasks(context.params["file"], **given | settings, warn=False)
+    return load_tasks(context.params["file"], **given | settings)
 
 
-def require_picture(plot: Path | None) -> None:
-    if plot and plot.suffix.lower() not in (".png", ".pdf", ".svg"):
-        raise ValueError(f"--plot {plot} must end in .png, .pdf or .svg")
+def require_output(context: typer.Context, name: str, *kinds: str) -> None:
+    """Refuse an output of another kind, or one that would replace an input."""
+    if context.params[name] is None:
+        return
+    output, flag = Path(context.params[name]), f"--{name.replace('_', '-')}"
+    if output.suffix.lower() not in kinds:
+        raise ValueError(f"{flag} {output} must end in {' or '.join(kinds)}")
+    for given in filter(None, map(context.params.get, _INPUTS)):
+        if output.exists() and Path(given).exists() and output.samefile(given):
+            raise ValueError(
+                f"{flag} {output} would replace the input {given}; choose another name"
+            )
 
 
 def save_plot(draw: Callable[[], "Figure"], plot: Path) -> None:

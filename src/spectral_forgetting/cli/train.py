@@ -17,6 +17,9 @@ def train(
     file: shared.File,
     test: shared.Test = None,
     classes: shared.Classes = False,
+    classes_per_task: shared.ClassesPerTask = None,
+    first_task: shared.FirstTask = None,
+    class_seed: shared.ClassSeed = None,
     order: Annotated[
         str, Option(help="cyclic, shuffled, random, greedy, tasks like 2,0,1, or FILE.py:FUNCTION.")
     ] = "cyclic",
@@ -44,7 +47,9 @@ def train(
     task_column: shared.TaskColumn = None,
     y_column: shared.YColumn = None,
     ignore_column: shared.IgnoreColumn = None,
+    feature_column: shared.FeatureColumn = None,
     decimal: shared.Decimal = None,
+    first_row: shared.FirstRow = None,
     trajectories: Annotated[
         int, Option(min=2, max=1_000_000, help="Shuffled orders to sample, if not all are tried.")
     ] = 200,
@@ -54,9 +59,8 @@ def train(
     from spectral_forgetting.analysis import scores, scores_report
     from spectral_forgetting.threads import one_thread
 
-    shared.require_picture(plot)
-    if save_weights and save_weights.suffix.lower() not in (".npy", ".npz"):
-        raise ValueError(f"--save-weights {save_weights} must end in .npy or .npz")
+    shared.require_output(context, "plot", *shared.PICTURES)
+    shared.require_output(context, "save_weights", ".npy", ".npz")
 
     # What a user's function prints must not get into the JSON.
     with one_thread(), redirect_stdout(sys.stderr), shared.progress_bar() as stage:

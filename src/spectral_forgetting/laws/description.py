@@ -24,8 +24,17 @@ class Origin:
     log10_removed_floor: float | None = None  # if y was replaced by its fit
     optimum: OptimalProbabilities | None = None
     notes: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
     class_names: list[str] | None = None  # of the outputs
+    has_tasks: bool = True  # False if each row became a task, since nothing said otherwise
+
+
+def ways_to_tasks(*, has_classes: bool) -> str:
+    """Say which options make tasks of a file's rows."""
+    split = "split the classes with `classes_per_task=N` (and `first_task`, `class_seed`), "
+    return (
+        f"{split if has_classes else ''}name the tasks' column with `task_column`, or group the "
+        "rows with `block_size=N` (1 makes each row a task)"
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,14 +72,10 @@ def describe(problem: Problem) -> Description:
     solution = residual = None
     if data.has_labels:
         pairs = [data.train[number] for number in data.drawn.tolist()]
-        labels, fitted = (
-            np.vstack([y for _, y in pairs]),
-            np.vstack([x @ problem.origin for x, _ in pairs]),
-        )
-        solution, residual = (
-            problem.origin * data.weight_unit,
-            length(fitted - labels) / (length(labels) or 1),
-        )
+        labels = np.vstack([y for _, y in pairs])
+        fitted = np.vstack([x @ problem.origin for x, _ in pairs])
+        solution = problem.origin * data.weight_unit
+        residual = length(fitted - labels) / (length(labels) or 1)
     target = "solution" if problem.is_consistent else "none fits"
     smallest = min((batch.smallest_kept for batch in problem.batches), default=1.0)
     loss_unit = data.log10_unit(of_a_loss=True) + math.log10(problem.losses.traces.max() or 1)

@@ -57,7 +57,8 @@ class FiniteLaw(LoopLaw, ExactLaw):
 
     Once rows are scaled to length 1, a singular value below `rank_tolerance` times the largest
     counts as 0; the default follows the type of the arrays. For data that were written with a few
-    digits, `rounding` is how far that may have moved such a row, and `label_rounding` a label.
+    digits, `rounding` is how far that may have moved such a row, in each task or in all of them,
+    and `label_rounding` is how far it may have moved a label.
     Labels that one w fits to their precision count as fitted, unless `keep_misfit`.
 
     A curve's `order` is "random", "cyclic", "greedy", or a list of tasks that repeats.
@@ -77,7 +78,7 @@ class FiniteLaw(LoopLaw, ExactLaw):
         rank_tolerance: float | None = None,
         keep_misfit: bool = False,
         test: Iterable[tuple[ArrayLike, ArrayLike]] | None = None,
-        rounding: float = 0,
+        rounding: ArrayLike = 0,
         label_rounding: float = 0,
     ) -> None:
         digits = inputs.Digits(rank_tolerance, rounding, label_rounding, keep_misfit)
@@ -139,18 +140,14 @@ class FiniteLaw(LoopLaw, ExactLaw):
     def fingerprint(self) -> list[Floats]:
         """Give the tasks, their labels and all the settings, as arrays."""
         data = self._data
-        settings = [*vars(data.precision).values(), data.misfit_share, data.misfit, data.has_labels]
-        parts = [part for pair in data.train + data.test for part in pair]
-        parts += [
+        settings = [data.precision.tolerance, data.misfit_share, data.misfit, data.has_labels]
+        parts = [
+            *(part for pair in data.train + data.test for part in pair),
+            *(data.start, data.target, data.probabilities, data.precision.noise),
             np.array([*settings, data.row_unit, data.weight_unit]),
             update_as_numbers(self._update),
         ]
-        return [
-            *parts,
-            data.start,
-            data.probabilities,
-            *([] if data.target is None else [data.target]),
-        ]
+        return [part for part in parts if part is not None]
 
     # Exact curves.
 

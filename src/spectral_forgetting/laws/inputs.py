@@ -23,7 +23,7 @@ class Digits:
     """A finite law's arguments on the precision of its data, as they were given."""
 
     rank_tolerance: float | None
-    rounding: float
+    rounding: ArrayLike
     label_rounding: float
     keep_misfit: bool
 
@@ -78,18 +78,19 @@ def _checked_precision(
     digits: Digits, xs: list[Floats], ys: list[Floats]
 ) -> tuple[Precision, float, float]:
     """Give the rows' precision, and the share and amount of misfit that rounding explains."""
-    given = (
-        0.0
-        if digits.rank_tolerance is None
-        else number_between("rank_tolerance", digits.rank_tolerance, 1e-16, 0.5)
-    )
-    rounding = number_between("rounding", digits.rounding, 0, 1)
+    given = 0.0
+    if digits.rank_tolerance is not None:
+        given = number_between("rank_tolerance", digits.rank_tolerance, 1e-16, 0.5)
+    rounding = real_array("rounding", digits.rounding)
+    if rounding.shape not in ((), (len(xs),)) or rounding.min() < 0:
+        raise ValueError("rounding must be a number from 0 up, or one for each task")
     of_labels = number_between("label_rounding", digits.label_rounding, 0, math.inf)
-    precision = Precision(given) if given else Precision(default_tolerance(xs), rounding)
+    noise = rounding * np.sqrt([len(x) for x in xs]) if rounding.any() else None
+    precision = Precision(given) if given else Precision(default_tolerance(xs), noise)
     if switch("keep_misfit", digits.keep_misfit):
         return precision, 0, 0
     # Labels that were written with twelve digits still fit. So do those of data said to be rounded.
-    share = max(3e-11, 4 * spacing_of(xs + ys), 10 * given, 4 * rounding)
+    share = max(3e-11, 4 * spacing_of(xs + ys), 10 * given, 4 * float(rounding.max()))
     return precision, share, 4 * of_labels
 
 

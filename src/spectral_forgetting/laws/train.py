@@ -9,6 +9,7 @@ import numpy as np
 from spectral_forgetting.checks import Seed, checked_seed, whole_number
 from spectral_forgetting.curve import Floats, Ints, Progress, no_progress
 from spectral_forgetting.laws.base import Law
+from spectral_forgetting.laws.description import ways_to_tasks
 from spectral_forgetting.laws.finite import FiniteLaw
 from spectral_forgetting.laws.sampling import LoopLaw, LoopSimulator
 from spectral_forgetting.learning.accuracy import are_classes, classes_in
@@ -124,6 +125,10 @@ def train(
     data = looped._data
     if steps is None and not data.train:
         raise ValueError(f"a {kind} has no passes; give train the number of steps")
+    if isinstance(law, FiniteLaw) and law.origin.class_names and not law.origin.has_tasks:
+        raise ValueError(
+            f"{law.origin.file}: nothing says what the tasks are; {ways_to_tasks(has_classes=True)}"
+        )
     is_fresh = not data.train and isinstance(order, str) and order == "cyclic"
     in_order = law._order("random" if is_fresh else order)
     if steps is None:
@@ -157,5 +162,6 @@ def train_jointly(law: FiniteLaw, seed: Seed = 0) -> Scored:
     data, pooled = law._data, copy.copy(law)
     xs, ys = zip(*(data.train[number] for number in data.drawn.tolist()), strict=True)
     one_task = [(np.vstack(xs), np.vstack(ys))]
-    pooled._data = replace(data, train=one_task, probabilities=np.ones(1))
+    precision = data.precision.pooled(data.drawn)
+    pooled._data = replace(data, train=one_task, probabilities=np.ones(1), precision=precision)
     return train(pooled, 1, "cyclic", seed)._score(data.test or data.train, True)

@@ -45,7 +45,10 @@ class Data:
 
     @cached_property
     def tasks(self) -> list[Task]:
-        return [Task(x, y, self.precision, self.row_unit) for x, y in self.train]
+        return [
+            Task(x, y, self.precision.pooled(slice(number, number + 1)), self.row_unit)
+            for number, (x, y) in enumerate(self.train)
+        ]
 
     def in_users_units(self, pair: Pair) -> Pair:
         """Give a pair as the user knows it, in arrays that cannot be written to."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from spectral_forgetting.curve import Floats, Ints
 from spectral_forgetting.learning.functions import called, fault, name_of
-from spectral_forgetting.text import listing, loosely, plain_number, printable, shortened
+from spectral_forgetting.text import as_number, listing, loosely, printable, shortened
 
 # As users give an order: a word, tasks by number or by name, or a function order(w, path).
 OrderLike = str | Sequence[int] | Sequence[str] | Callable[..., int]
@@ -112,7 +112,8 @@ def checked_order(given: Any, probabilities: Floats, names: list[str] | None = N
 
     entries = _entries(given)
     are_numbers = all(isinstance(entry, int) for entry in entries)
-    if entries and names and not (are_numbers and not any(map(plain_number, names))):
+    are_named_by_numbers = any(as_number(name) is not None for name in names or [])
+    if entries and names and (are_named_by_numbers or not are_numbers):
         places = {name: number for number, name in enumerate(names)}
         numbers = [_by_name(str(entry), places) for entry in _entries(given, as_text=True)]
     elif entries and are_numbers:

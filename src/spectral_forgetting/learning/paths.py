@@ -148,8 +148,9 @@ class Paths:
     def views(self) -> list[Path]:
         """What users' functions see of each path. Without seeds there are no such functions."""
         data = self.problem.data
+        precision = data.precision.pooled(data.drawn)  # a function may stack any of the rows
         return [
-            Path(Pairs(self.tasks_of(index), data), seed, self.steps, data.precision)
+            Path(Pairs(self.tasks_of(index), data), seed, self.steps, precision)
             for index, seed in enumerate(self._seeds)
         ]
 

@@ -193,7 +193,7 @@ def pose(data: Data, update: Update) -> Problem:
     both = triangle_of(np.hstack([x, y - x @ start]) / row_lengths(x) for x, y in _blocks(data))
     left, values, axes = np.linalg.svd(both[:, :dimension], full_matrices=False)
     rows = sum(len(data.train[number][0]) for number in data.drawn.tolist())
-    span = int(ranks_of(values, rows, data.precision))
+    span = int(ranks_of(values[None], np.zeros(1, int), data.precision.pooled(data.drawn))[0])
     left, values, axes = left[:, :span], values[:span], axes[:span]
 
     origin = start + axes.T @ (left.T @ both[:, dimension:] / values[:, None])

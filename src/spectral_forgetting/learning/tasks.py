@@ -21,12 +21,19 @@ _GAP_ABOVE_ROUNDING = 30
 _LARGEST_TOLERANCE = 1e-3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Precision:
     """How well the rows are known, once each is scaled to length 1."""
 
     tolerance: float  # a singular value under this share of the largest counts as 0
-    rounding: float = 0  # how far writing it with a few digits may have moved a row
+    # If the data were rounded: how far that may have moved each task, in the Frobenius norm.
+    noise: Floats | None = None
+
+    def pooled(self, numbers: Ints | slice) -> "Precision":
+        """Give the precision of one task that has the rows of all these."""
+        if self.noise is None:
+            return self
+        return Precision(self.tolerance, np.array([np.linalg.norm(self.noise[numbers])]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,15 +86,15 @@ def default_tolerance(tasks: Sequence[Floats]) -> float:
     return max(max(rows, columns, 16) * EPS, min(rounding, _LARGEST_TOLERANCE))
 
 
-def ranks_of(values: Floats, rows: int, precision: Precision) -> Ints:
-    """Decide ranks from the singular values of so many rows of length 1, largest first.
+def ranks_of(values: Floats, numbers: Ints, precision: Precision) -> Ints:
+    """Decide the ranks of these tasks from the singular values of their rows of length 1.
 
     By Weyl's inequality, rounding moved no singular value by more than its own Frobenius norm.
     """
     ranks = np.sum(values > precision.tolerance * values[..., :1], axis=-1)
-    if not precision.rounding:
+    if precision.noise is None:
         return ranks
-    doubtful = values <= precision.rounding * math.sqrt(rows)
+    doubtful = values <= precision.noise[numbers, None]
     last_sure = np.where(doubtful, np.inf, values).min(axis=-1)
     first_doubtful = np.where(doubtful, values, 0).max(axis=-1)
     stands_clear = np.isfinite(last_sure) & (last_sure >= _GAP_ABOVE_ROUNDING * first_doubtful)
@@ -113,13 +120,13 @@ def factorise(
     directions = triangle(rows[..., :span] / lengths)
     if count > span > 0:  # tall tasks mostly have full rank, which their values alone show
         values = np.linalg.svdvals(directions)
-        if np.all(ranks_of(values, count, precision) == span):
+        if np.all(ranks_of(values, numbers, precision) == span):
             bases = np.tile(np.eye(span), (len(rows), 1, 1))
             yield _least_squares(numbers, rows, bases, values[:, 0] / values[:, -1], row_unit)
             return
 
     left, values, bases = np.linalg.svd(directions, full_matrices=False)
-    ranks = ranks_of(values, count, precision)
+    ranks = ranks_of(values, numbers, precision)
     for rank in sorted(set(ranks.tolist())):
         chosen = ranks == rank
         kept, basis = values[chosen, :rank], bases[chosen, :rank]

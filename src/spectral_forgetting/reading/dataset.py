@@ -1,5 +1,6 @@
-"""Rows of features, as any of the readers gives them, and their grouping into tasks."""
+"""Rows of features, as any of the readers gives them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from spectral_forgetting.curve import Floats, Ints
+from spectral_forgetting.curve import Floats
 from spectral_forgetting.laws.inputs import MAX_SIDE
 from spectral_forgetting.reading.precision import with_its_precision
 
@@ -22,11 +23,14 @@ class Layout:
     task: str | None = None
     y: Sequence[str] = ()
     ignored: Sequence[str] = ()
+    features: Sequence[str] = ()  # columns that are features, whatever they look like
     decimal: str | None = None
-    needs_task: bool = False  # whether a table with named columns must name its tasks
+    header: bool | None = None  # whether a first row that could be either is a header
     classes: bool = False
+    needs_task: bool = False  # whether no option makes the tasks
+    has_rhs: bool = False
+    is_held_out: bool = False
     holds: str | None = None  # "y" or "the start", for a file beside that of the tasks
-    top_is_header: bool | None = None  # for a first row that could be either
 
     @property
     def task_name(self) -> str:
@@ -42,7 +46,9 @@ class Dataset:
     task_names: list[str] | None = None
     feature_names: list[str] | None = None
     notes: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    y_names: list[str] | None = None
+    row_names: list[str] | None = None
+    image: tuple[int, ...] = ()  # the shape that each row had, if it was flattened
     row_classes: list[str] | None = None  # y as it was written, if it holds classes
     class_names: list[str] | None = None  # once y has one output for each
     top_is_header: bool | None = None  # how a first row that could be either was taken
@@ -69,19 +75,6 @@ class Dataset:
         if any(part is not None and part.dtype == np.float32 for part in (self.features, self.y)):
             self.notes.append("The digits are those of float32, and were read at that precision.")
 
-    def groups(self, block_size: int | None) -> dict[str, Ints]:
-        """Each task's name and rows, in order of first appearance."""
-        if self.task_names is None:
-            count, size = len(self.features), block_size or 1
-            blocks = (np.arange(start, min(start + size, count)) for start in range(0, count, size))
-            return {_row_range(rows[0] + 1, rows[-1] + 1): rows for rows in blocks}
-        if block_size is not None:
-            raise ValueError("the file names its tasks, so leave out `block_size`")
-        rows_of: dict[str, list[int]] = {}
-        for row, name in enumerate(self.task_names):
-            rows_of.setdefault(name, []).append(row)
-        return {name: np.array(rows) for name, rows in rows_of.items()}
-
 
 def require_size(rows: int, columns: int) -> None:
     """Readers call this with the declared shape, before anything dense exists."""
@@ -91,6 +84,11 @@ def require_size(rows: int, columns: int) -> None:
             f"{MAX_FILE_ENTRIES:,} entries and a shorter side of {MAX_SIDE:,}; "
             "use fewer rows or fewer features"
         )
+
+
+def require_shape(shape: tuple[int, ...]) -> None:
+    """Do the same for an array of any axes, the first of which counts its rows."""
+    require_size(math.prod(shape[:1]), math.prod(shape[1:]))
 
 
 def as_matrix(array: Floats) -> Floats:
@@ -108,7 +106,3 @@ def per_row(name: str, array: NDArray[Any], rows: int) -> NDArray[Any]:
     if array.ndim != 2 or len(array) != rows or not array.size:
         raise ValueError(f"{name} has shape {array.shape}; give one value for each of {rows} rows")
     return array
-
-
-def _row_range(first: int, last: int) -> str:
-    return f"row {first}" if first == last else f"rows {first}–{last}"

@@ -8,12 +8,14 @@ from itertools import chain, islice
 from pathlib import Path
 from statistics import median_high
 
+from spectral_forgetting.laws.description import ways_to_tasks
 from spectral_forgetting.reading.dataset import Layout
 from spectral_forgetting.reading.numbers import is_number
 
 # In order of preference. A space stands for any run of spaces and tabs.
 _SEPARATORS = "\t;,| "
 _HEADER_WITHIN = 50
+_MANY_COLUMNS = 10
 _LIBSVM_ENTRY = re.compile(r"\d+:[-+.\deE]+")
 NOT_UTF8 = "this is not UTF-8 text; save it as CSV in UTF-8, or convert it with iconv"
 Row = tuple[int, list[str]]
@@ -162,8 +164,8 @@ def _first_full_row(separator: str, top: list[Row], layout: Layout) -> Header:
     # pandas heads columns with 0, 1, …, and any word may be a heading or the first class.
     is_doubtful = all(names[: len(present)]) and (counting or bool(layout.holds and layout.classes))
     is_header = not all(map(is_number, present)) or (counting and _is_pandas_header(names, below))
-    if is_doubtful and layout.top_is_header is not None:
-        is_header = layout.top_is_header
+    if is_doubtful and layout.header is not None:
+        is_header = layout.header
     if not is_header:
         numbered = [str(place) if name else "" for place, name in enumerate(names, 1)]
         header = Header(separator, line - 1, numbered, given=False)
@@ -180,20 +182,22 @@ def _first_full_row(separator: str, top: list[Row], layout: Layout) -> Header:
     header.is_doubtful = is_doubtful
     # Columns that are merely numbered, as 0, 1, … or V1, V2, …, hide no misspelt "task".
     stems = {name.rstrip("0123456789") for name in filter(None, header.names)}
-    if layout.task or (layout.needs_task and (len(stems) > 1 or stems & set(present))):
+    hides_the_tasks = layout.needs_task and (len(stems) > 1 or stems & set(present))
+    if hides_the_tasks or (layout.task and not layout.is_held_out):
         raise ValueError(
-            f"no column is called {layout.task_name!r} in the first {_HEADER_WITHIN} rows; name "
-            "the tasks' column with `task_column`, or pass `block_size=N` to group unlabelled "
-            "rows (1 makes each row a task)"
+            f"no column is called {layout.task_name!r} in the first {_HEADER_WITHIN} rows; "
+            f"{ways_to_tasks(has_classes=layout.classes)}"
         )
     return header
 
 
 def _is_pandas_header(names: list[str], below: list[list[str]]) -> bool:
-    """Whether 0, 1, … are column names: over an index, or over numbers written otherwise."""
+    """Tell whether 0, 1, … are names: over an index, over fractions, or too many for chance."""
     if not names[0]:
         return any(cells[0] for cells in below)
     cells = [cell for row in below for cell in row if cell]
+    if len(names) >= _MANY_COLUMNS and cells and cells[0] != str(len(names)):
+        return True
     return bool(cells) and not any(cell.lstrip("-").isdigit() for cell in cells)
 
 

@@ -1,36 +1,41 @@
-"""A file of held-out rows, whose features, tasks and classes are matched by name."""
+"""A file of held-out rows, whose features, outputs and tasks are matched by name."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from spectral_forgetting.curve import Floats
+from spectral_forgetting.curve import Floats, Ints
+from spectral_forgetting.reading.classes import is_one_hot
 from spectral_forgetting.reading.dataset import Dataset, Layout
-from spectral_forgetting.reading.formats import naming
+from spectral_forgetting.reading.faults import naming
+from spectral_forgetting.reading.grouping import Groups, by_name
+from spectral_forgetting.reading.names import places_among
 from spectral_forgetting.reading.readings import read_dataset
-from spectral_forgetting.text import listing, plain_number
+from spectral_forgetting.text import listing
 
 
 def read_held_out(
-    path: Path, rhs: Path | None, layout: Layout, block_size: int | None, learned: Dataset
+    path: Path, rhs: Path | None, layout: Layout, learned: Dataset, groups: Groups
 ) -> list[tuple[Floats, Floats]]:
-    """One pair (X, y) for each task of `learned`, which also gets the file's remarks."""
-    test = read_dataset(path, replace(layout, top_is_header=learned.top_is_header), rhs)
+    """Give one pair (X, y) for each of the groups. `learned` gets a note of what was assumed."""
+    layout = replace(layout, is_held_out=True, needs_task=False, header=learned.top_is_header)
+    test = read_dataset(path, layout, rhs)
+    with naming(rhs or path):
+        y = _labels(test, learned)
     with naming(path):
-        if test.y is None:
-            raise ValueError("it has no y; give it a y column or array, or pass `test_rhs`")
-        features, y = _features(test, learned), test.y
-        if test.class_names and learned.class_names:
-            y = np.zeros((len(y), len(learned.class_names)))
-            y[:, _places("class", test.class_names, learned.class_names)] = test.y
-        groups, names = test.groups(block_size), list(learned.groups(block_size))
-        rows = dict(zip(_places("task", list(groups), names), groups.values(), strict=True))
-        if missing := [repr(name) for place, name in enumerate(names) if place not in rows]:
+        features = _features(test, learned)
+        if test.task_names is None:
+            rows, how = _rows_without_tasks(y, learned, groups)
+            learned.notes.append(f"The held-out rows name no tasks, and {how}.")
+        else:
+            named = by_name(test.task_names)
+            places = places_among(list(groups), list(named), "task")
+            by_place = dict(zip(places, named.values(), strict=True))
+            rows = [by_place.get(place, np.zeros(0, int)) for place in range(len(groups))]
+        if missing := [repr(name) for name, own in zip(groups, rows, strict=True) if not len(own)]:
             raise ValueError(f"it has no rows of the task {listing(missing)}; give each task some")
-    learned.warnings += [f"{path.name}: {w}" for w in test.warnings if w not in learned.warnings]
-    return [(features[rows[place]], y[rows[place]]) for place in range(len(names))]
+    return [(features, y) if len(own) == len(y) else (features[own], y[own]) for own in rows]
 
 
 def _features(test: Dataset, learned: Dataset) -> Floats:
@@ -39,29 +44,39 @@ def _features(test: Dataset, learned: Dataset) -> Floats:
         raise ValueError(f"it has {count:,} features, and the tasks have {wanted:,}; give the same")
     if not (test.feature_names and learned.feature_names):
         return test.features
-    places = _places("feature", test.feature_names, learned.feature_names)
+    places = places_among(learned.feature_names, test.feature_names, "feature")
     return test.features[:, np.argsort(places)]
 
 
-def _places(what: str, names: Sequence[str], known: Sequence[str]) -> list[int]:
-    """Where each name stands among the known ones: as it is, or else in any case or spelling."""
-    exactly = {name: place for place, name in enumerate(known)}
-    loosely: dict[str, list[int]] = {}
-    for name, place in exactly.items():
-        loosely.setdefault(_loose(name), []).append(place)
-    places: dict[int, str] = {}
-    for name in names:
-        found = [exactly[name]] if name in exactly else loosely.get(_loose(name), [])
-        if len(found) != 1:
-            raise ValueError(
-                f"its {what} {listing([repr(name)])} is not among those that are learned: "
-                f"{listing(known)}; rename it"
-            )
-        if found[0] in places:
-            raise ValueError(f"it spells a {what} both {places[found[0]]!r} and {name!r}; use one")
-        places[found[0]] = name
-    return list(places)
+def _labels(test: Dataset, learned: Dataset) -> Floats:
+    """Put each column of y under its output. Only a class may be missing."""
+    assert learned.y is not None
+    if test.y is None:
+        raise ValueError("it has no y; give it a y column or array, or pass `test_rhs`")
+    count, wanted = test.y.shape[1], learned.y.shape[1]
+    names, known = test.class_names or test.y_names, learned.class_names or learned.y_names
+    have_names = all(each.y_names or each.row_classes for each in (test, learned))
+    lists_classes = test.row_classes or learned.row_classes
+    may_lack_some = test.row_classes or (have_names and is_one_hot(test.y))
+    if count != wanted and not may_lack_some:
+        raise ValueError(
+            f"its y has {count:,} columns, and that of the tasks has {wanted:,}; give the same"
+        )
+    if not (names and known and (lists_classes or (have_names and wanted > 1))):
+        return test.y
+    y = np.zeros((len(test.y), wanted), test.y.dtype)
+    y[:, places_among(known, names, "class" if test.class_names else "output")] = test.y
+    return y
 
 
-def _loose(name: str) -> str:
-    return plain_number(name) or name.casefold()
+def _rows_without_tasks(y: Floats, learned: Dataset, groups: Groups) -> tuple[list[Ints], str]:
+    """Give each task's held-out rows, and say by which rule."""
+    assert learned.y is not None
+    if is_one_hot(learned.y) and is_one_hot(y):
+        classes = np.array([learned.y[rows].any(axis=0) for rows in groups.values()])
+        if np.all(classes.sum(axis=0)[y.any(axis=0)] == 1):
+            rows: list[Ints] = [np.flatnonzero(own[y.argmax(axis=1)]) for own in classes]
+            return rows, "each went to the task of its class"
+    if learned.task_names is None and len(y) == len(learned.y):
+        return list(groups.values()), "were grouped as the learned rows are"
+    return [np.arange(len(y))] * len(groups), "all went to every task"

@@ -1,129 +1,121 @@
 """From a file to a law: its tasks and labels, their probabilities, and how they are learned."""
 
-import warnings
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from os import PathLike
 from pathlib import Path
-from unicodedata import normalize
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from spectral_forgetting.checks import number_between, switch, whole_number
+from spectral_forgetting.checks import number_between, switch
 from spectral_forgetting.curve import Floats, Ints, Progress
 from spectral_forgetting.laws import inputs
 from spectral_forgetting.laws.description import Origin
 from spectral_forgetting.laws.finite import FiniteLaw
 from spectral_forgetting.learning.replay import Replay
 from spectral_forgetting.learning.updates import UpdateLike, update_from
-from spectral_forgetting.reading.dataset import Layout
+from spectral_forgetting.reading.dataset import Dataset, Layout
+from spectral_forgetting.reading.faults import naming
+from spectral_forgetting.reading.grouping import Grouping, Groups
 from spectral_forgetting.reading.held_out import read_held_out
+from spectral_forgetting.reading.precision import rounding_of
 from spectral_forgetting.reading.readings import read_dataset, read_start
-from spectral_forgetting.text import listing, plain_number, printable
+from spectral_forgetting.text import listing, plain_name
 
 File = str | PathLike[str]
 Names = str | Sequence[str] | None
 SAMPLINGS = ("uniform", "norm", "optimal")
 
 
-class ReadingWarning(UserWarning):
-    """Something in a file that was read as it stands, but looks like a slip."""
-
-
 def load_tasks(
     path: File,
     *,
-    block_size: int | None = None,
     rhs: File | None = None,
-    fit_targets: bool = False,
-    rank_tolerance: float | None = None,
+    test: File | None = None,
+    test_rhs: File | None = None,
     task_column: str | None = None,
     y_column: Names = None,
     ignore_column: Names = None,
+    feature_column: Names = None,
     decimal: str | None = None,
+    first_row: str | None = None,
+    classes: bool = False,
+    block_size: int | None = None,
+    classes_per_task: int | None = None,
+    first_task: int | None = None,
+    class_seed: int | None = None,
+    rank_tolerance: float | None = None,
+    keep_misfit: bool = False,
+    fit_targets: bool = False,
     sampling: str = "uniform",
     probabilities: str | Mapping[str, float] | Sequence[float] | None = None,
+    start: File | ArrayLike | None = None,
     ridge: float | None = None,
     gradient_steps: int | None = None,
     step_size: float | None = None,
     relaxation: float | None = None,
-    start: File | ArrayLike | None = None,
-    classes: bool = False,
-    test: File | None = None,
-    test_rhs: File | None = None,
     update: UpdateLike = None,
     replay: int | None = None,
-    keep_misfit: bool = False,
     minutes: float | None = None,
-    warn: bool = True,
     progress: Progress | None = None,
 ) -> FiniteLaw:
-    """The law of the tasks in a file. The options are those of `forgetting analyze` and `train`.
+    """Read the tasks of a file as a finite law.
 
-    The law's `origin` has the tasks' names, and what was assumed in reading. What looks like a slip
-    in the file raises a warning, unless `warn` is off, which also saves factorising the tasks.
-    `minutes` limits the search for optimal probabilities.
+    The options are the flags of `forgetting analyze` and `forgetting train`, with underscores. A
+    file that can be read in two ways raises a ValueError, which names the option for each. The
+    law's `origin.notes` say what was assumed. `minutes` limits the search for optimal
+    probabilities.
     """
-    for name, value in ("fit_targets", fit_targets), ("classes", classes), ("warn", warn):
-        switch(f"`{name}`", value)
-    if sampling not in SAMPLINGS:
-        raise ValueError(f"`sampling` must be one of {', '.join(SAMPLINGS)}, got {sampling!r}")
-    if probabilities is not None and sampling != "uniform":
-        raise ValueError("give `probabilities` or `sampling`, not both")
-    if decimal not in (None, ".", ","):
-        raise ValueError(f"`decimal` must be '.' or ',', got {decimal!r}")
-    if rank_tolerance is not None:
-        number_between("`rank_tolerance`", rank_tolerance, 1e-16, 0.5)
-    if block_size is not None:
-        block_size = whole_number("`block_size`", block_size, 1, 10**18)
+    _require_options(sampling, probabilities, decimal, first_row, rank_tolerance)
+    fit_targets, classes = switch("`fit_targets`", fit_targets), switch("`classes`", classes)
     if test_rhs is not None and test is None:
         raise ValueError("`test_rhs` needs `test`")
     learning = _update(update, update_from(ridge, gradient_steps, step_size, relaxation), replay)
+    grouping = Grouping(block_size, classes_per_task, first_task, class_seed)
+    layout = Layout(
+        task=None if task_column is None else str(task_column),
+        y=_names(y_column),
+        ignored=_names(ignore_column),
+        features=_names(feature_column),
+        decimal=decimal,
+        header=None if first_row is None else first_row == "header",
+        classes=classes or classes_per_task is not None,
+        needs_task=not grouping.is_given,
+    )
 
-    column = None if task_column is None else str(task_column)
-    names = _names(y_column), _names(ignore_column)
-    layout = Layout(column, *names, decimal, needs_task=block_size is None, classes=classes)
     dataset = read_dataset(Path(path), layout, None if rhs is None else Path(rhs))
-    if fit_targets and dataset.y is None:
-        raise ValueError("`fit_targets` needs a y: give a y column or array, or `rhs`")
-    features, y, groups = dataset.features, dataset.y, dataset.groups(block_size)
+    with naming(Path(path)):
+        features, y, groups = dataset.features, dataset.y, grouping.groups(dataset)
+    if y is None and (fit_targets or test is not None):
+        option = "fit_targets" if fit_targets else "test"
+        raise ValueError(f"`{option}` needs a y for the tasks: give a y column or array, or `rhs`")
     if isinstance(start, str | PathLike):
-        read = read_start(Path(start), features.shape[1], decimal)
+        read = read_start(Path(start), decimal, dataset)
         start = read.features
         dataset.notes += read.notes
-        dataset.warnings += read.warnings
-    first: ArrayLike | None = start
-    held_out = None
+    options: dict[str, Any] = {"start": start, "update": learning, "keep_misfit": keep_misfit}
+    options |= _precision_of(dataset, groups, rank_tolerance)
     if test is not None:
-        if y is None:
-            raise ValueError("`test` needs a y for the tasks: give a y column or array, or `rhs`")
         beside = None if test_rhs is None else Path(test_rhs)
-        held_out = read_held_out(Path(test), beside, layout, block_size, dataset)
+        options["test"] = read_held_out(Path(test), beside, layout, dataset, groups)
 
     def law_with(chances: Floats | None, target: Floats | None = None) -> FiniteLaw:
         tasks = (features[_as_slice(rows)] for rows in groups.values())
         labels = None if y is None or target is not None else [y[rows] for rows in groups.values()]
-        return FiniteLaw(
-            tasks,
-            target,
-            chances,
-            labels=labels,
-            start=first,
-            update=learning,
-            test=held_out,
-            rank_tolerance=rank_tolerance,
-            keep_misfit=keep_misfit,
-        )
+        return FiniteLaw(tasks, target, chances, labels=labels, **options)
 
-    origin = Origin(Path(path).name, list(groups), dataset.feature_names, str(sampling))
-    alike = _alike(list(groups), "tasks") + _alike(dataset.class_names or [], "classes")
-    origin = replace(
-        origin,
+    origin = Origin(
+        file=Path(path).name,
+        task_names=list(groups),
+        feature_names=dataset.feature_names,
+        sampling=str(sampling),
         class_names=dataset.class_names,
         notes=dataset.notes,
-        warnings=dataset.warnings + alike,
+        has_tasks=grouping.is_given or dataset.task_names is not None,
     )
     chances = _by_norm(features, groups) if sampling == "norm" else None
     if probabilities is not None:
@@ -143,25 +135,42 @@ def load_tasks(
         )
         law = law_with(chances, described.solution)
     law.origin = origin
-    for warning in origin.warnings if warn else []:
-        warnings.warn(printable(f"{origin.file}: {warning}"), ReadingWarning, stacklevel=2)
     return law
+
+
+def _require_options(
+    sampling: str, probabilities: Any, decimal: Any, first_row: Any, rank_tolerance: Any
+) -> None:
+    if sampling not in SAMPLINGS:
+        raise ValueError(f"`sampling` must be one of {', '.join(SAMPLINGS)}, got {sampling!r}")
+    if probabilities is not None and sampling != "uniform":
+        raise ValueError("give `probabilities` or `sampling`, not both")
+    if decimal not in (None, ".", ","):
+        raise ValueError(f"`decimal` must be '.' or ',', got {decimal!r}")
+    if first_row not in (None, "header", "data"):
+        raise ValueError(f"`first_row` must be header or data, got {first_row!r}")
+    if rank_tolerance is not None:
+        number_between("`rank_tolerance`", rank_tolerance, 1e-16, 0.5)
+
+
+def _precision_of(dataset: Dataset, groups: Groups, rank_tolerance: float | None) -> dict[str, Any]:
+    """Give a law's arguments on the precision of its data."""
+    found: dict[str, Any] = {"rank_tolerance": rank_tolerance}
+    if rank_tolerance is None and (rounding := rounding_of(dataset.features)):
+        squares = rounding.of_rows(dataset.features) ** 2
+        found["rounding"] = [math.sqrt(squares[rows].mean()) for rows in groups.values()]
+        dataset.notes.append(
+            f"The features are rounded to {rounding.name}, and ranks follow that precision."
+        )
+    if dataset.y is not None and (rounding := rounding_of(dataset.y)):
+        found["label_rounding"] = float(rounding.of_entries(dataset.y).max())
+    return found
 
 
 def _update(own: UpdateLike, built_in: UpdateLike, replay: int | None) -> UpdateLike:
     if own is not None and built_in is not None:
         raise ValueError("give only one of `update`, `ridge`, `gradient_steps` and `relaxation`")
     return own or built_in if replay is None else Replay(replay, own or built_in)
-
-
-def _alike(names: list[str], what: str) -> list[str]:
-    spellings: dict[str, list[str]] = {}
-    for name in names:
-        plain = " ".join(normalize("NFKC", name).casefold().split()).rstrip(".")
-        spellings.setdefault(plain_number(plain) or plain, []).append(repr(name))
-    if alike := [name for group in spellings.values() if len(group) > 1 for name in group]:
-        return [f"These names look alike, but were taken for separate {what}: {listing(alike, 6)}."]
-    return []
 
 
 def _names(given: Names) -> list[str]:
@@ -176,7 +185,7 @@ def _as_slice(rows: Ints) -> Ints | slice:
     return slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] + 1 == len(rows) else rows
 
 
-def _by_norm(features: Floats, groups: dict[str, Ints]) -> Floats:
+def _by_norm(features: Floats, groups: Groups) -> Floats:
     squares = np.sum(np.divide(features, np.abs(features).max(), dtype=float) ** 2, axis=1)
     weights = np.array([squares[rows].sum() for rows in groups.values()])
     return weights / weights.sum()
@@ -186,10 +195,10 @@ def _by_name(given: str | Mapping[str, float] | Sequence[float], names: list[str
     """From one number per task, in order or by name. As text: 0.2,0.8 or a=1/5,b=4/5."""
     if isinstance(given, str):
         entries = [entry.rpartition("=") for entry in given.split(",")]
-        named = [name.strip() for name, sign, _ in entries if sign]
+        named = [plain_name(name.strip()) for name, sign, _ in entries if sign]
         values = [_fraction(value) for _, _, value in entries]
     elif isinstance(given, Mapping):
-        named, values = [str(name) for name in given], list(given.values())
+        named, values = [plain_name(str(name)) for name in given], list(given.values())
     else:
         named, values = [], list(np.ravel(given))
 

@@ -11,14 +11,12 @@ from pathlib import Path
 import numpy as np
 
 from spectral_forgetting.curve import Floats
+from spectral_forgetting.reading import doubts
 from spectral_forgetting.reading.classes import WORDS_FOR_Y
 from spectral_forgetting.reading.dataset import MAX_FILE_ROWS, Dataset, Layout, require_size
 from spectral_forgetting.reading.header import Header, Row, find_header, rows
 from spectral_forgetting.reading.numbers import NumberReader, is_missing, is_number
 from spectral_forgetting.text import listing, shortened
-
-_INDEX_NAMES = {"#", "id", "idx", "index", "no", "nr", "row", "rowid", "sample"}
-_TARGET_NAMES = {"class", "classes", "label", "labels", "response", "target", "targets"}
 
 
 @dataclass(frozen=True)
@@ -41,45 +39,37 @@ def read(path: Path, layout: Layout) -> Dataset:
     names = [header.names[column] for column in roles.features]
     if header.is_doubtful:
         dataset.top_is_header = header.given
-    if commas_are_decimal and layout.decimal is None and not header.given:
-        dataset.warnings += _could_be_columns(path)
-    if layout.holds:
-        dataset.warnings += _doubts_beside(dataset, names)
-        return dataset
     if header.given:
         dataset.feature_names = names
-    else:
+        dataset.y_names = [header.names[column] for column in roles.y] or None
+    if layout.holds:
+        doubts.require_outputs(dataset, names, layout.holds)
+        return dataset
+    if not header.given:
         dataset.notes.insert(0, "There is no header, so the file was read as a matrix of numbers.")
-    dataset.warnings += _doubts(dataset, names, layout)
+    if not layout.is_held_out:  # whose features are held against those that are learned
+        doubts.require_features(dataset, names, layout)
+    doubts.require_no_total(dataset)
     return dataset
-
-
-def _first_lines(path: Path) -> list[str]:
-    return [" ".join(cells) for _, cells in islice(rows(path, "\t"), 1000)]
 
 
 def _is_one_column_with_commas(path: Path, layout: Layout) -> bool:
     """Among labels, 1,5 is likelier one number than two, unless a header has that comma too."""
-    first, *below = _first_lines(path) or [""]
+    first, *below = [" ".join(cells) for _, cells in islice(rows(path, "\t"), 1000)] or [""]
     if layout.decimal == "." or not all(map(is_number, below)) or "," not in "".join(below):
         return False
     is_header = first == ",0" or not is_number(first)  # as pandas heads a series with no name
     if is_header and "," in first and all("," in line for line in below):
         return layout.decimal == "," and not first.startswith(",")
-    if set("".join(below)) <= set("01,") and layout.decimal is None:
+    could_be_columns = set("".join(below)) <= set("01,") or all(
+        re.fullmatch(r"(0|-?[1-9]\d*),(0|[1-9]\d*)", line) for line in [first, *below]
+    )
+    if could_be_columns and layout.decimal is None:
         raise ValueError(
             "its commas could part columns or mark decimals; pass `decimal='.'` for columns, "
             "or `decimal=','`"
         )
     return True
-
-
-def _could_be_columns(path: Path) -> Iterator[str]:
-    if all(re.fullmatch(r"(0|-?[1-9]\d*),(0|[1-9]\d*)", line) for line in _first_lines(path)):
-        yield (
-            "Each line could also be two whole numbers; pass `decimal='.'` if it is, or "
-            "`decimal=','` if it is not."
-        )
 
 
 def _require_few_rows(path: Path, header: Header, columns: int) -> None:
@@ -102,17 +92,17 @@ def _read(path: Path, header: Header, roles: _Roles, layout: Layout) -> Dataset:
     values: list[Floats] = []
     # The last entries make the pick a tuple, even for one column or none.
     pick = itemgetter(*numeric, 0, 0)
-    task_names, row_classes, has_row_names = [], [], False
+    task_names, row_classes, row_names = [], [], []
     for line, cells in _body(path, header, len(numeric)):
         for column in unnamed:
             if column < len(cells) and (cell := cells[column]):
-                has_row_names = True
                 is_measured = is_number(cell) and not cell.isdigit()
                 if column > first_named or is_measured or not header.given:
                     raise ValueError(
                         f"column {column + 1} is unnamed or empty at the top, and line {line} has "
                         f"{shortened(cell)!r} there; name it, fill it in or delete it"
                     )
+        row_names.append(cells[0] if first_named else "")
         if roles.task is not None:
             if not cells[roles.task]:
                 raise ValueError(
@@ -128,10 +118,10 @@ def _read(path: Path, header: Header, roles: _Roles, layout: Layout) -> Dataset:
     table, count = np.array(values), len(roles.features)
     y = table[:, count:] if roles.y else None
     dataset = Dataset(table[:, :count], y, task_names or None, row_classes=row_classes or None)
-    if has_row_names:
+    if any(row_names):
+        dataset.row_names = row_names
         dataset.notes.append("The unnamed first column was taken for row names, and left out.")
     dataset.notes += numbers.finish()
-    dataset.recover_precision()
     return dataset
 
 
@@ -153,11 +143,10 @@ def _advice_on_words(column: int, roles: _Roles, names: list[str], layout: Layou
     name = shortened(names[column])
     as_labels = f"; if it holds the classes, pass `y_column={name}` and `classes`"
     has_labels = roles.y or roles.classes is not None
-    if name.casefold() in _TARGET_NAMES or not has_labels:
-        leave_out = (
-            "" if name.casefold() in _TARGET_NAMES else "; if only a remark, `ignore_column`"
-        )
-        return as_labels + leave_out
+    if name.casefold() in doubts.TARGET_NAMES:
+        return as_labels
+    if not has_labels:
+        return f"{as_labels}; if only a remark, `ignore_column`"
     return ", or leave a text column out with `ignore_column`"
 
 
@@ -196,11 +185,16 @@ def _assign_columns(header: Header, layout: Layout) -> _Roles:
             raise ValueError(f"`{option}` {name!r} is not in {where}: {listing(header.names, 8)}")
         return names.index(key)
 
-    ignored = {named("ignore_column", name) for name in layout.ignored}
-    task = columns.get(layout.task_name)
+    wanted = [name for name in layout.ignored if name.strip().casefold() in names]
+    ignored = {
+        named("ignore_column", n) for n in (wanted if layout.is_held_out else layout.ignored)
+    }
+    kept = {named("feature_column", name) for name in layout.features}
+    free = {name: column for name, column in columns.items() if column not in ignored | kept}
+    task = free.get(layout.task_name)
     y = [named("y_column", name) for name in layout.y]
-    if not y and "y" in columns:
-        y = [columns["y"]]
+    if not y and "y" in free:
+        y = [free["y"]]
     is_meant = bool(layout.y) or layout.classes  # a column may then be both the task and y
     y = [column for column in dict.fromkeys(y) if column not in ignored]
     y = [column for column in y if is_meant or column != task]
@@ -218,49 +212,6 @@ def _columns_beside(header: Header, layout: Layout) -> _Roles:
     columns = [column for column, name in enumerate(header.names) if not _is_unnamed(name)]
     if not columns:
         raise ValueError("it has no column of numbers")
-    for name in (header.names[column] for column in columns):
-        if len(columns) > 1 and name.casefold() in {*_INDEX_NAMES, "task"}:
-            raise ValueError(
-                f"column {name!r} does not look like a part of {layout.holds}; delete it, or "
-                "rename it if it is one"
-            )
     if layout.classes and len(columns) == 1:
         return _Roles([], [], classes=columns[0])
     return _Roles(columns, [])
-
-
-def _doubts_beside(dataset: Dataset, names: list[str]) -> Iterator[str]:
-    columns = dataset.features.T
-    if len(columns) > 1 and len(columns[0]) > 2 and columns[0][0] in (0, 1) and _counts(columns[0]):
-        yield f"Column {names[0]!r} counts the rows, and was used as an output; delete an index."
-
-
-def _doubts(dataset: Dataset, names: list[str], layout: Layout) -> Iterator[str]:
-    """Columns and rows that are numbers, but look like something other than features."""
-    features = dataset.features
-    for name, column in zip(names, features.T, strict=True):
-        if name.casefold() in _INDEX_NAMES and _are_distinct_integers(column):
-            leave_out = "leave it out with `ignore_column`, or " if len(names) > 1 else ""
-            raise ValueError(
-                f"column {name!r} looks like a row index; {leave_out}rename it if it is a feature"
-            )
-        if len(names) > 1 and len(column) > 4 and column[1] == column[0] + 1 and _counts(column):
-            yield f"Column {name!r} counts the rows, and was used as a feature (`ignore_column`)."
-        if not layout.y and name.casefold() in _TARGET_NAMES:
-            yield f"Column {name!r} was used as a feature; if it is y, pass `y_column`."
-    if dataset.has_labels and not layout.y and {"x", "z"} <= set(map(str.casefold, names)):
-        yield "Column 'y' stands among x and z, and was taken for the labels (`y_column`)."
-    with np.errstate(over="ignore", invalid="ignore"):
-        is_total = np.allclose(features[-1], features[:-1].sum(axis=0), atol=0)
-        if dataset.y is not None:
-            is_total = is_total and np.allclose(dataset.y[-1], dataset.y[:-1].sum(axis=0), atol=0)
-    if len(features) > 3 and features[-1].any() and is_total:
-        yield "The last row is the sum of the others, and was used as data; delete it if a total."
-
-
-def _are_distinct_integers(column: Floats) -> bool:
-    return np.array_equal(column, column.round()) and len(set(column)) == len(column)
-
-
-def _counts(column: Floats) -> bool:
-    return np.array_equal(column, column[0].round() + np.arange(len(column)))

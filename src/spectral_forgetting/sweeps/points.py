@@ -1,5 +1,6 @@
 """The points of a sweep, and the seeds that each of them gets."""
 
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -24,8 +25,11 @@ def points_of(sweep: Sweep, config_seed: int, *, numbered: bool) -> list[Point]:
         others = {name: value for name, value in varied.items() if name != "seed"}
         place = int(fingerprint(others)[:12], 16) if others else 0
         shift = own_seed + (index if numbered else place) + _SEED_STEP * config_seed
-        if sweep.repeats:
-            fixed = fixed | {"seed": (own_seed + MAX_REPEATS * config_seed) % SEED_LIMIT}
         seed = [sweep.family_seed + shift, sweep.run_seed + shift]
-        points.append(Point(sweep.law, fixed, varied, sweep.quantities or ["forgetting"], seed))
+        point = Point(sweep.law, fixed, varied, sweep.quantities or ["forgetting"], seed)
+        if sweep.repeats:
+            first: Any = fixed.get(sweep.drawn_seed) or own_seed
+            drawn = {sweep.drawn_seed: (first + MAX_REPEATS * config_seed) % SEED_LIMIT}
+            point = replace(point, fixed=fixed | drawn, drawn_seed=sweep.drawn_seed)
+        points.append(point)
     return points

@@ -10,8 +10,7 @@ from typing import Any
 from warnings import catch_warnings, simplefilter
 
 from spectral_forgetting import FiniteLaw, SampledLaw, simulate
-from spectral_forgetting.analysis.remarks import notes_on, warnings_on
-from spectral_forgetting.reading.load import ReadingWarning
+from spectral_forgetting.analysis.remarks import notes_on
 from spectral_forgetting.sweeps.config.settings import (
     MAX_FULL_MATRIX_DIMENSION,
     MAX_PROJECTOR_ENTRIES,
@@ -58,7 +57,6 @@ def try_point(name: str, sweep: Sweep, point: Point, family_simulator: str) -> T
         # What the user's code prints must not get into a graph that Snakemake prints.
         with files_used() as used, redirect_stdout(sys.stderr), catch_warnings(record=True) as seen:
             simplefilter("always", UserWarning)
-            simplefilter("ignore", ReadingWarning)  # the law's remarks have them
             named = _named_files(sweep, point)
             trial = _examine(sweep, replace(point), family_simulator)
         if is_function(point.source):
@@ -71,10 +69,10 @@ def try_point(name: str, sweep: Sweep, point: Point, family_simulator: str) -> T
 
 def _examine(sweep: Sweep, point: Point, family_simulator: str) -> Trial:
     law, order, last = point.law, point.order, sweep.horizons[-1]
-    if sweep.repeats and not point.posed.takes_seed:
+    if sweep.repeats and sweep.drawn_seed not in point.posed.parameters:
         raise ValueError(
             f"repeats draws the law afresh, and {sweep.law} takes no seed; give a function with an "
-            "argument seed, or leave out repeats"
+            "argument seed, or classes_per_task for a file, or leave out repeats"
         )
     reach, simulators, methods, remarks = {}, {}, [], list(_remarks_on(law))
     for name, quantity in point.quantities.items():
@@ -170,8 +168,6 @@ def _remarks_on(law: Any) -> Iterator[str]:
         is_read = law.origin.task_names is not None
         prefix = f"{law.origin.file}: " if is_read else ""
         yield from (f"Note: {prefix}{note}" for note in notes_on(law, []))
-        warnings = warnings_on(law) if is_read else []
-        yield from (f"Warning: {prefix}{warning}" for warning in warnings)
 
 
 def _named_files(sweep: Sweep, point: Point) -> set[str]:

@@ -18,7 +18,7 @@ from spectral_forgetting.sweeps.config.fields import (
     listed,
     sorted_once,
 )
-from spectral_forgetting.sweeps.jobs.posing import quantity_name
+from spectral_forgetting.sweeps.jobs.posing import is_function, quantity_name
 
 # Simulators keep a block's whole past in memory; these horizons hold a job under 1 GB.
 MAX_SIMULATED_HORIZON = 50_000
@@ -120,6 +120,12 @@ class Sweep(Section):
         return self.quantity_names == ["forgetting"] and not self.repeats
 
     @property
+    def drawn_seed(self) -> str:
+        """The law's argument that `repeats` changes. For a file, that draws the classes' order."""
+        splits_classes = "classes_per_task" in self.fixed | self.vary and not is_function(self.law)
+        return "class_seed" if splits_classes else "seed"
+
+    @property
     def paths(self) -> int:
         """For each point and repeat that is simulated."""
         usual = _PATHS_OF_A_REPEAT if self.repeats else _PATHS
@@ -148,13 +154,14 @@ class Sweep(Section):
             )
         if len(set(names)) < len(names):
             raise ValueError(f"sweep {name} has two quantities of one name; rename or drop one")
-        if self.repeats and "seed" in self.vary:
+        if self.repeats and {"seed", self.drawn_seed} & self.vary.keys():
             raise ValueError(
                 f"sweep {name} varies the seed, as repeats does; leave out one of them"
             )
         if both := set(names) & self.vary.keys():
             raise ValueError(f"sweep {name} both varies and measures {min(both)}; rename one")
         seeds = self.vary.get("seed", [self.fixed.get("seed")])
+        seeds = [*seeds, self.fixed.get(self.drawn_seed)]
         if not all(seed is None or (type(seed) is int and seed >= 0) for seed in seeds):
             raise ValueError(f"sweep {name}: a seed must be a whole number from 0 up")
         if "" in self.vary:

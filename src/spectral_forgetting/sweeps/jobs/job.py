@@ -84,16 +84,14 @@ def _over_repeats(point: Point, repeats: range, compute: Callable[[Point], Found
     """Tally each quantity over the drawn laws."""
     curves: dict[str, dict[str, list[Any]]] = {}
     for drawn in map(point.repeat, repeats):
-        with noting(f"with seed {drawn.fixed['seed']}"):
+        with noting(f"with {point.drawn_seed} {drawn.fixed[point.drawn_seed]}"):
             found = compute(drawn)
         for kind, quantities in found.items():
             for name, each in quantities.items():
                 # The mean over the laws is judged as a whole, so each keeps its value.
-                curve = (
-                    replace(each, hides_few_paths=False).estimate()
-                    if isinstance(each, Tally)
-                    else each
-                )
+                curve = each
+                if isinstance(each, Tally):
+                    curve = replace(each, hides_few_paths=False).estimate()
                 curves.setdefault(kind, {}).setdefault(name, []).append(curve)
     return {
         kind: {name: Tally.of_laws(each) for name, each in quantities.items()}

@@ -24,6 +24,7 @@ class Point:
     varied: dict[str, Any]
     measured: list[str]  # names of quantities, or FILE.py:FUNCTION
     seed: list[int]
+    drawn_seed: str = "seed"  # the name among `fixed` that changes from repeat to repeat
     # The trial fills in the rest.
     reach: dict[str, int] = field(default_factory=dict)  # of each exact quantity
     # The method and the last horizon of each sampled quantity. None is the library's default.
@@ -58,8 +59,8 @@ class Point:
 
     def repeat(self, number: int) -> Self:
         """Give this point with its law drawn afresh, and with other paths."""
-        law_seed = (self.fixed["seed"] + number) % SEED_LIMIT
-        return replace(self, fixed=self.fixed | {"seed": law_seed}, seed=[*self.seed, number])
+        drawn = {self.drawn_seed: (self.fixed[self.drawn_seed] + number) % SEED_LIMIT}
+        return replace(self, fixed=self.fixed | drawn, seed=[*self.seed, number])
 
     def line_horizons(self, horizons: list[int]) -> list[int]:
         """Add enough horizons to draw a line through. They are ends of passes."""

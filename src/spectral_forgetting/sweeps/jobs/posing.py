@@ -25,7 +25,7 @@ class Posed:
     law: Any
     order: Any
     quantities: dict[str, Any]  # each a name or a function, by its name
-    takes_seed: bool
+    parameters: list[str]  # of the function that gave the law
 
 
 def pose(source: str, given: dict[str, Any], measured: list[str]) -> Posed:
@@ -61,7 +61,7 @@ def pose(source: str, given: dict[str, Any], measured: list[str]) -> Posed:
         )
     quantities = {quantity_name(each): code.resolved(each) for each in measured}
     law = law if update is None else law.with_update(update)
-    return Posed(law, order, quantities, "seed" in parameters)
+    return Posed(law, order, quantities, list(parameters))
 
 
 def quantity_name(given: str) -> str:
