@@ -18,7 +18,7 @@ reference: $(READY)
 	$(BIN)/python scripts/renew_reference.py
 
 gallery: $(READY)
-	$(BIN)/python -m snakemake --configfile examples/neighbours/sweeps.yaml
+	$(BIN)/python -m snakemake --configfile examples/neighbours/sweeps.yaml examples/digits/sweeps.yaml
 	for stored in docs/gallery/*.png; do cp "figures/$${stored##*/}" "$$stored"; done
 
 report: figures

@@ -17,7 +17,7 @@ def solve(point: Point, horizons: list[int]) -> dict[str, Any]:
     in_order = {"order": point.order} if isinstance(law, FiniteLaw) else {}
     curves = {}
     for name, last in point.reach.items():
-        curve_of = getattr(law, name)  # law.forgetting, law.mean_loss, and so on
+        curve_of = getattr(law, name)  # law.forgetting, law.worst_forgetting, and so on
         curves[name] = curve_of([k for k in wanted if k <= last], **in_order)
     return {"exact": curves} | (rates(point) if point.has_rate else {})
 

@@ -1,4 +1,4 @@
-"""The laws, orders and schedule of sweeps.yaml. docs/gallery.md shows what each is for."""
+"""The functions of sweeps.yaml. docs/gallery.md shows what each is for."""
 
 import numpy as np
 
@@ -11,6 +11,22 @@ def two_rows(degrees):
     return FiniteLaw([[1, 0], [np.cos(angle), np.sin(angle)]], target=[0, 1])
 
 
+def two_rows_formula(k, degrees):
+    angle = np.radians(degrees)
+    return np.cos(angle) ** (2 * k - 2) * np.sin(angle) ** 2 / 2
+
+
+def fan(count):
+    """In each of 24 planes the tasks turn by a small angle, and each plane has a smaller one."""
+    angles = np.outer(np.arange(count), 2 ** -np.arange(0, 12, 0.5))
+    rows = [np.hstack([np.diag(np.cos(own)), np.diag(np.sin(own))]) for own in angles]
+    return FiniteLaw(np.sqrt(24) * np.array(rows))  # a task's loss is then the sum over its rows
+
+
+def bound(k, count):
+    return count**2 / k
+
+
 def teachers(dimension, noise, tasks, rows, spread, seed):
     """Each task has its own teacher, about `spread` away from a common one of length 1."""
     rng = np.random.default_rng(seed)
@@ -21,15 +37,38 @@ def teachers(dimension, noise, tasks, rows, spread, seed):
     return FiniteLaw(features, labels=labels, test=[(axes, axes @ teacher) for teacher in own])
 
 
+def expected_loss(dimension, noise, tasks, rows, spread):
+    """The mean squared distance to the teachers after one pass, which has a pole at d = rows."""
+    if abs(dimension - rows) <= 1:
+        return None
+    kept, distances = max(1 - rows / dimension, 0), np.full(tasks, 1 + spread**2)
+    from_noise = min(rows, dimension) * noise**2 / (abs(dimension - rows) - 1)
+    for apart in 2 * spread**2 * (1 - np.eye(tasks)):
+        distances = kept * distances + (1 - kept) * apart + from_noise
+    return distances.mean()
+
+
 def three_rows(slope):
     """Two rows on the axes, and then one that sees the target."""
     return FiniteLaw([[[1, 0, 0], [0, 1, 0]], [[1, slope, 1]]], target=[0, 0, 1])
+
+
+def three_rows_formula(slope, replay):
+    """With replay, this is the mean over which of the first task's rows is kept."""
+    if not replay:
+        return (1 + slope**2) / (2 + slope**2) ** 2 / 4
+    return slope**2 / (1 + slope**2) ** 2 / 8 + 1 / 32
 
 
 def random_labels(tasks, rows, dimension, seed):
     rng = np.random.default_rng(seed)
     features = rng.standard_normal((tasks, rows, dimension))
     return FiniteLaw(features, labels=rng.standard_normal((tasks, rows)))
+
+
+def least_loss(tasks, rows, dimension, seed):
+    features, labels = zip(*random_labels(tasks, rows, dimension, seed).tasks, strict=True)
+    return np.linalg.lstsq(np.vstack(features), np.vstack(labels))[1][0] / (tasks * rows)
 
 
 def growing(t, k):

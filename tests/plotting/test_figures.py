@@ -10,6 +10,8 @@ from in_process import planned, summarised, swept
 from spectral_forgetting import SharedNullSpike
 from spectral_forgetting.plotting import estimator_accuracy, figures, style
 from spectral_forgetting.summaries.summary import AccuracySummary, SweepSummary
+from spectral_forgetting.sweeps.jobs.formulas import Formula
+from spectral_forgetting.sweeps.jobs.user_code import UserCode
 
 FIGURES = {"figure1": "abc", "bound_tightness": "a", "rate_comparison": "b", "task_richness": "c"}
 FIGURES["estimator_accuracy"] = None
@@ -49,7 +51,8 @@ def drawn(name, results, file):
 def figure_of(**sweep):
     sweep = {"horizons": [2, 4, 8], "trajectories": 16} | sweep
     summary, layout = swept(**sweep), planned(**sweep).figures["own"].settings["layout"]
-    return saved(lambda: figures.draw_sweep(summary, layout), Path("own.png"))
+    formulas = {s: Formula(s, UserCode()) for each in layout.lines.values() for s in each}
+    return saved(lambda: figures.draw_sweep(summary, layout, formulas), Path("own.png"))
 
 
 def legend_of(figure):
@@ -146,7 +149,7 @@ def test_a_plain_figure_draws_the_summarys_numbers_and_names_only_what_it_draws(
     keys = {"labels": {"alpha": r"$\alpha$"}}
     figure = figure_of(law="spike", vary={"alpha": alphas}, trajectories=0, figure=keys)
     names = [rf"$\alpha$ = {alpha}" for alpha in sorted(alphas)]
-    assert legend_of(figure) == [*names, "exact values"]
+    assert legend_of(figure) == names
     for line, alpha in zip(figure.axes[0].lines, sorted(alphas), strict=True):
         right = SharedNullSpike(12, 3, alpha).forgetting([2, 4, 8]).values
         np.testing.assert_allclose(line.get_ydata(), right)
@@ -157,7 +160,7 @@ def test_a_plain_figure_draws_the_summarys_numbers_and_names_only_what_it_draws(
 @pytest.mark.usefixtures("empty_folder")
 @pytest.mark.parametrize(
     ("alphas", "horizons", "scale"),
-    [([0.5], [4, 200], "log"), ([0.5], [4, 8], "linear"), ([0.5, 1], [4, 200], "linear")],
+    [([0.5], [4, 200], "log"), ([0.5], [4, 8], "linear"), ([0.5, 1], [4, 200], "symlog")],
 )
 def test_a_logarithmic_scale_needs_positive_values_far_apart(alphas, horizons, scale):
     sweep = {"law": "spike", "vary": {"alpha": alphas}, "horizons": horizons, "trajectories": 0}
@@ -176,6 +179,80 @@ def test_hollow_markers_are_the_tables_few_paths(simulator, figure):
             int(row["horizon"]) for row in csv.DictReader(file) if row["few_paths"] == "True"
         ]
     assert hollow == flagged == ([100] if simulator == "reduced" else [])
+
+
+FORMULAS = """
+def own(k, alpha): return alpha / k
+def common(k): return sum(1 / 2**n for n in range(k))
+def pole(alpha): return 1e-3 / abs(alpha - 0.45)
+"""
+SPIKES = {"law": "spike", "vary": {"alpha": [0.2, 0.6]}, "trajectories": 0}
+
+
+def dotted(axes):
+    return [line for line in axes.lines if line.get_linewidth() > 1 and line.is_dashed()]
+
+
+@pytest.mark.usefixtures("empty_folder")
+def test_a_formula_is_smooth_and_in_its_series_colour_or_once_in_grey():
+    Path("f.py").write_text(FORMULAS)
+    keys = {"lines": {"forgetting": ["f.py:own", "f.py:common"]}, "labels": {"own": "$c/k$"}}
+    figure = figure_of(**SPIKES, figure=keys)
+    [axes], (*own, common) = figure.axes, dotted(figure.axes[0])
+    for alpha, line, series in zip([0.2, 0.6], own, axes.lines, strict=False):
+        k, heights = line.get_data()
+        assert (len(k) > 100, k[0], k[-1], line.get_color()) == (True, 2, 8, series.get_color())
+        np.testing.assert_allclose(heights, alpha / k)
+    assert len(set(matplotlib.colors.to_rgb(common.get_color()))) == 1
+    np.testing.assert_allclose(common.get_ydata(), 2 - 2.0 ** (1 - np.arange(2, 9)))
+    assert legend_of(figure)[2:] == ["$c/k$", "common"]
+    assert_legible(figure)
+
+
+@pytest.mark.usefixtures("empty_folder")
+def test_a_pole_does_not_widen_the_panel_and_limits_set_its_range():
+    Path("f.py").write_text(FORMULAS)
+    keys = {"x": "alpha", "lines": {"forgetting": "f.py:pole"}}
+    assert figure_of(**SPIKES, figure=keys).axes[0].get_ylim()[1] < 0.05
+    [axes] = figure_of(**SPIKES, figure=keys | {"limits": {"x": [0, 1], "y": [1e-6, 1]}}).axes
+    assert (axes.get_xlim(), axes.get_ylim(), axes.get_yscale()) == ((0, 1), (1e-6, 1), "log")
+    assert dotted(axes)[0].get_xdata()[[0, -1]].tolist() == [0, 1]
+
+
+@pytest.mark.usefixtures("empty_folder")
+def test_zero_beside_decades_is_spread_over_the_axis():
+    np.savez("tasks.npz", X=[[1, 0], [1, 1], [1, 3]], y=[1, 2, 0])
+    ridges = [0, 1e-3, 0.1, 1, 10, 1e3]
+    figure = figure_of(law="tasks.npz", vary={"ridge": ridges}, figure={"x": "ridge"})
+    [axes] = figure.axes
+    places = (axes.transData + axes.transAxes.inverted()).transform(np.c_[ridges, ridges])[:, 0]
+    assert 0 < places[0] < places[-1] < 1
+    assert np.diff(places).min() > 0.1
+
+
+@pytest.mark.usefixtures("empty_folder")
+@pytest.mark.parametrize(("scales", "is_shared"), [([1, 1.1], True), ([1, 1000], False)])
+def test_rows_share_y_only_if_that_hides_nothing_and_have_letters(scales, is_shared):
+    Path("f.py").write_text(
+        "from spectral_forgetting import *\n"
+        "def law(slope, scale): return FiniteLaw([[1, 0], [1, slope]], [0, scale])"
+    )
+    sweep = {"law": "f.py:law", "vary": {"slope": [1, 2], "scale": scales}, "trajectories": 0}
+    first, second = figure_of(**sweep).axes
+    assert (first.get_ylim() == second.get_ylim()) == is_shared
+    assert [axes.get_title("left")[:3] for axes in (first, second)] == ["(a)", "(b)"]
+    assert len({line.get_marker() for line in first.lines}) == 2
+
+
+@pytest.mark.usefixtures("empty_folder")
+@pytest.mark.parametrize(
+    ("orders", "said"), [(["cyclic"], 0), (["shuffled"], 0), (["cyclic", "shuffled"], 1)]
+)
+def test_words_tell_exact_from_sampled_only_where_both_are_drawn(orders, said):
+    np.savez("tasks.npz", X=[[1, 0], [1, 1], [1, 3]], y=[1, 2, 0])
+    figure = figure_of(law="tasks.npz", vary={"order": orders}, trajectories=100)
+    words = [text.get_text() for text in figure.findobj(matplotlib.text.Text)]
+    assert "".join(words).count("sampled") == "".join(words).count("exact") == said
 
 
 def test_summaries_of_the_first_release_are_drawn(tmp_path):

@@ -260,3 +260,17 @@ def test_the_library_takes_names_too():
 def test_too_many_rows_are_refused_before_any_number_is_read(analyze):
     file = saved("a.csv", "task,a", *["x,not a number"] * 200_001)
     assert "200,001 × 1 is past the size limit" in analyze.error(file)
+
+
+@pytest.mark.parametrize("names", [[0, 1], ["ant", "bee"]], ids=["numbers", "words"])
+def test_a_heading_does_not_fill_in_for_a_missing_class(analyze, names):
+    np.save("x.npy", np.eye(8))
+    arguments = "x.npy", "--classes", "--rhs", saved("y.csv", "kind", *(names * 4)[:7])
+    assert "it has 7 classes; give one for each of 8 rows" in analyze.error(*arguments)
+    saved("y.csv", "kind", "#DIV/0!", *(names * 4)[:7])
+    assert "y.csv" in analyze.error(*arguments)
+
+
+def test_a_title_above_the_numbers_of_classes_is_skipped(run):
+    labels = saved("y.csv", "My labels", "", "y", *CLASSES)
+    assert_curve(run("x.npy", "--block-size=2", "--classes", "--rhs", labels), np.eye(3)[CLASSES])

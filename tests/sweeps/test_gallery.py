@@ -1,5 +1,6 @@
 """The experiments of examples/neighbours/, run small, against answers that are known."""
 
+import runpy
 import shutil
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from spectral_forgetting.summaries.summary import SweepSummary
 from spectral_forgetting.sweeps.config.layers import load_config
 
 OVERLAY = Path("examples/neighbours/sweeps.yaml")
+LAWS = runpy.run_path(str(ROOT / "examples/neighbours/laws.py"))
 
 
 @pytest.fixture(autouse=True)
@@ -37,17 +39,24 @@ def test_two_tasks_in_turn():
         np.testing.assert_allclose(each.values, right, rtol=1e-8)
 
 
+def test_the_worst_case_lies_under_its_bound_and_falls_as_one_over_k():
+    k = np.array([64, 1024])
+    found = experiment("worst", "worst_forgetting", horizons=k.tolist())
+    for each, count in zip(found, [2, 4, 8], strict=True):
+        assert np.all(np.array(each.values) < count**2 / k)
+        assert each.values[0] / each.values[1] == pytest.approx(16, rel=0.1)
+    angles = 2 ** -np.arange(0, 12, 0.5)[:, None]
+    by_plane = np.cos(angles) ** (2 * k - 2) * np.sin(angles) ** 2 / 2
+    assert found[0].values == pytest.approx(by_plane.max(axis=0))
+
+
 def test_teachers_and_noise():
-    tasks, rows, spread, noise, dimensions = 8, 20, 0.3, 0.5, [8, 40]
-    vary = {"dimension": dimensions, "noise": [noise]}
+    vary = {"dimension": [8, 40], "noise": [0.5]}
     found = experiment("teachers", "test_loss", vary=vary, repeats=60)
-    for each, d in zip(found, dimensions, strict=True):
-        kept, distances = max(1 - rows / d, 0), np.full(tasks, 1 + spread**2)
-        for apart in 2 * spread**2 * (1 - np.eye(tasks)):
-            from_noise = min(rows, d) * noise**2 / (abs(d - rows) - 1)
-            distances = kept * distances + (1 - kept) * apart + from_noise
-        assert each.values[0] == pytest.approx(distances.mean(), abs=4 * each.standard_error[0])
-        assert each.standard_error[0] < 0.1 * distances.mean()
+    for each, dimension in zip(found, vary["dimension"], strict=True):
+        right = LAWS["expected_loss"](dimension, 0.5, tasks=8, rows=20, spread=0.3)
+        assert each.values[0] == pytest.approx(right, abs=4 * each.standard_error[0])
+        assert each.standard_error[0] < 0.1 * right
 
 
 def test_replay_can_raise_forgetting():
@@ -55,12 +64,17 @@ def test_replay_can_raise_forgetting():
     assert without.values == pytest.approx([5 / 242])
     assert one_row.values[0] == pytest.approx(17 / 400, abs=4 * one_row.standard_error[0])
     assert one_row.standard_error[0] < 0.002
+    formula = LAWS["three_rows_formula"]
+    assert [formula(3, 0), formula(3, 1)] == pytest.approx([5 / 242, 17 / 400])
+    assert formula(0.725, 1) < formula(0.725, 0)
+    assert formula(0.735, 1) > formula(0.735, 0)
 
 
 def test_a_growing_penalty_removes_the_floor():
     found = experiment("penalty", "mean_loss", horizons=[100, 1000])
     rng = np.random.default_rng(0)
     least = np.linalg.lstsq(rng.standard_normal((15, 6)), rng.standard_normal(15))[1][0] / 15
+    assert LAWS["least_loss"](5, 3, 6, 0) == pytest.approx(least)
     exact, small, large, growing = (each.values[-1] for each in found)
     assert exact > small > large > 1.1 * least
     assert least < growing < 1.02 * least

@@ -148,7 +148,7 @@ def test_exact_curves_go_on_past_the_simulation():
 @pytest.mark.parametrize(
     ("law", "vary", "message"),
     [
-        ("spike", {"alhpa": 1}, "alhpa = 1: spike has no argument alhpa (did you mean alpha?)"),
+        ("spike", {"alhpa": 1}, "spike has no argument alhpa (did you mean alpha?)"),
         ("spike", {"alpha": [0, 2]}, "alpha = 2: alpha must be a number from 0 to 1"),
         ("spike", {"rank": 2}, "spike needs alpha; give it under with:"),
         ("spkie", {"alpha": 0}, "not spike, richness or FILE.py:FUNCTION"),
@@ -165,7 +165,7 @@ def test_exact_curves_go_on_past_the_simulation():
     ],
 )
 def test_a_mistake_is_named_with_its_sweep_before_any_job(law, vary, message):
-    with pytest.raises(ValueError, match=f"^sweep own, .*{re.escape(message)}"):
+    with pytest.raises(ValueError, match=f"^sweep own[,:] .*{re.escape(message)}"):
         swept(law=law, vary=vary)
     assert not list(Path().rglob("results/**/*.json"))
 

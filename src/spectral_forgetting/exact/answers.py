@@ -5,7 +5,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from spectral_forgetting.curve import MAX_HORIZON, Ints, Progress, no_progress
+from spectral_forgetting.curve import MAX_HORIZON, Floats, Ints, Progress, no_progress
 from spectral_forgetting.exact import costs
 from spectral_forgetting.exact.judge import judge, mirrored
 from spectral_forgetting.exact.landmarks import Landmarks, find_landmarks
@@ -18,6 +18,7 @@ from spectral_forgetting.learning.quantities import (
     FORGETTING,
     LOSS_INCREASE,
     MEAN_LOSS,
+    WORST_FORGETTING,
     Quantities,
     Quantity,
 )
@@ -44,7 +45,7 @@ class Answers:
         problem, quantity, least_gain = self.problem, simplest_form(self.problem, quantity), None
         if order.is_independent and (problem.is_at_rest or self._is_zero_throughout(quantity)):
             return {costs.RECURSION: 0}
-        if order.is_independent and self.solver.has_expansion:
+        if order.is_independent and quantity is not WORST_FORGETTING and self.solver.has_expansion:
             least_gain = self.solver.eigen.eigenvalues[-1]
         return costs.minutes_by_method(problem, order, quantity, last, least_gain)
 
@@ -76,6 +77,22 @@ class Answers:
             values = judge(mirror(0), horizons, self._drift(costs.ONE_PATH), zeros, mirror)
             found.append((_with_its_sign(values, quantity), how))
         return found
+
+    def worst(self, order: Order, horizons: Ints, progress: Progress) -> tuple[Values, Floats]:
+        """Compute F for the worst unit target at each horizon, and those targets as rows."""
+        problem = self.problem
+        # The worst F is 0 just where the mean over the targets is.
+        zeros = self.zeros.of(order, FORGETTING, horizons)
+        if zeros.all():
+            return Values.of(np.zeros(zeros.shape), 0), np.eye(1, len(problem.origin))[0 * horizons]
+
+        def mirror(seed: int) -> Values:
+            return self._solver(seed).worst(order, horizons, no_progress)[0]
+
+        values, targets = self.solver.worst(order, horizons, progress)
+        values = judge(values, horizons, self._drift(costs.RECURSION), lambda: zeros, mirror)
+        targets = targets if problem.axes is None else targets @ problem.axes
+        return _with_its_sign(values, FORGETTING), targets
 
     def floor(self, quantity: Quantity) -> Values:
         """Compute where a loss or the squared error settles in random order, as one value."""

@@ -1,6 +1,7 @@
 """Orders that draw nothing. One path is then the exact answer, whatever the update and labels."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -33,9 +34,32 @@ def one_path(
     progress: Progress,
 ) -> list[Values]:
     """Follow one run, and measure each quantity as curves × horizons."""
-    last, rng, found = int(horizons[-1]), np.random.default_rng(0), []
-    path = Paths(problem, order, last, start[None], rng)
-    powers = []
+    skips = skips_passes(problem, order, quantities, int(horizons[-1]))
+    found = [
+        [measure(path, quantity) for quantity in quantities]
+        for path in follow(problem, order, start, quantities, horizons, progress)
+    ]
+
+    def along_horizons(parts: tuple[Values, ...]) -> Values:
+        values = Values.joined(parts, lambda arrays: np.vstack(arrays).T)
+        # One path repeats its errors, which then add up. The probe does not follow skipped passes.
+        round_off = np.full_like(values.scaled, np.inf) if skips else values.round_off * horizons
+        return replace(values, round_off=round_off)
+
+    return [along_horizons(parts) for parts in zip(*found, strict=True)]
+
+
+def follow(
+    problem: Problem,
+    order: Order,
+    start: Floats,
+    quantities: Quantities,
+    horizons: Ints,
+    progress: Progress,
+) -> Iterator[Paths]:
+    """Yield the path at each horizon of one run."""
+    last = int(horizons[-1])
+    path, powers = Paths(problem, order, last, start[None], np.random.default_rng(0)), []
     if skips_passes(problem, order, quantities, last):
         powers.append(one_pass(problem, order, len(start), last))
     for horizon in horizons.tolist():
@@ -43,20 +67,8 @@ def one_path(
             path.run(min(horizon, path.t + -path.t % order.period))
             path.skip((horizon - path.t) // order.period, powers)
         path.run(horizon, own_losses=LOSS_INCREASE in quantities)
-        found.append([measure(path, quantity) for quantity in quantities])
+        yield path
         progress(horizon, last)
-
-    def along_horizons(parts: tuple[Values, ...]) -> Values:
-        values = Values.joined(parts, lambda arrays: np.vstack(arrays).T)
-        # One path repeats its errors, which then add up. The probe does not follow skipped passes.
-        return replace(
-            values,
-            round_off=np.full_like(values.scaled, np.inf)
-            if powers
-            else values.round_off * horizons,
-        )
-
-    return [along_horizons(parts) for parts in zip(*found, strict=True)]
 
 
 def one_pass(problem: Problem, order: Order, size: int, steps: int) -> Paths:

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from spectral_forgetting.curve import Ints, Progress, no_progress
+from spectral_forgetting.curve import Floats, Ints, Progress, no_progress
 from spectral_forgetting.exact import costs
 from spectral_forgetting.exact.contour import decades_of
 from spectral_forgetting.exact.eigenbasis import Eigenbasis
@@ -16,9 +16,10 @@ from spectral_forgetting.exact.one_path import one_path
 from spectral_forgetting.exact.operator import gains_of
 from spectral_forgetting.exact.recursion import own_losses, recursion
 from spectral_forgetting.exact.resolvent import Resolvent
+from spectral_forgetting.exact.worst import worst_targets
 from spectral_forgetting.learning.orders import Order
 from spectral_forgetting.learning.problem import Problem
-from spectral_forgetting.learning.quantities import LOSS_INCREASE, Quantities, Quantity
+from spectral_forgetting.learning.quantities import FORGETTING, LOSS_INCREASE, Quantities, Quantity
 from spectral_forgetting.learning.readouts import in_users_units, losses_for, needs_identity
 from spectral_forgetting.values import Values, allowed_error
 
@@ -80,15 +81,11 @@ class Solver:
         start = problem.start(with_identity=needs_identity(problem, quantity))
         runs = [horizons] if problem.is_at_rest else problem.update.runs(horizons)
         if problem.is_at_rest:
-            found = np.transpose(
-                losses.of_states(start.T[None], np.full(1, 1e-15 * problem.extent)), (0, 2, 1)
-            )
-            values = Values.of(found[0] * np.ones(len(horizons)), found[1])
+            at_rest, errors = losses.of_states(start.T[None], np.full(1, 1e-15 * problem.extent))
+            values = Values.of(at_rest.T * np.ones(len(horizons)), errors.T)
         elif method == costs.RECURSION:
-            eigen, looks_back = (
-                self.eigen if problem.update.is_steady else None,
-                quantity.looks_back,
-            )
+            eigen = self.eigen if problem.update.is_steady else None
+            looks_back = quantity.looks_back
             parts = [
                 recursion(problem, start, losses, run, progress, eigen, looks_back=looks_back)
                 for run in runs
@@ -101,6 +98,12 @@ class Solver:
         if quantity is LOSS_INCREASE:
             values += -Values.joined([own_losses(problem, start, run) for run in runs], np.hstack)
         return in_users_units(problem, quantity, values)
+
+    def worst(self, order: Order, horizons: Ints, progress: Progress) -> tuple[Values, Floats]:
+        """Compute F for the worst unit target as 1 × horizons, and those targets on the span."""
+        eigen = self.eigen if order.is_independent and self.problem.update.is_steady else None
+        values, targets = worst_targets(self.problem, order, horizons, progress, eigen)
+        return in_users_units(self.problem, FORGETTING, values), targets
 
     def floor(self, quantity: Quantity) -> Values:
         values = floor(self.eigen, losses_for(self.problem, quantity))

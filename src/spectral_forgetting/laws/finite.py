@@ -10,8 +10,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from spectral_forgetting.bounds import log10_powers
-from spectral_forgetting.checks import number_between
-from spectral_forgetting.curve import Curve, Floats, Ints, Progress, checked_horizons, no_progress
+from spectral_forgetting.checks import number_between, whole_number
+from spectral_forgetting.curve import (
+    MAX_HORIZON,
+    Curve,
+    Floats,
+    Ints,
+    Progress,
+    checked_horizons,
+    no_progress,
+)
 from spectral_forgetting.exact import costs, theorems
 from spectral_forgetting.exact.answers import Answers
 from spectral_forgetting.exact.landmarks import Landmarks
@@ -20,7 +28,7 @@ from spectral_forgetting.exact.optimal import OptimalProbabilities, optimal_prob
 from spectral_forgetting.laws import inputs
 from spectral_forgetting.laws.base import MAX_MINUTES, ExactLaw, only_update, update_as_numbers
 from spectral_forgetting.laws.description import Description, Origin, describe
-from spectral_forgetting.laws.sampling import MAX_STEPS, LoopLaw
+from spectral_forgetting.laws.sampling import MAX_STEPS, NEVER_SAMPLED, LoopLaw
 from spectral_forgetting.learning.accuracy import NEEDS_CLASSES, are_classes
 from spectral_forgetting.learning.data import Data
 from spectral_forgetting.learning.orders import RANDOM, Order, OrderLike, checked_order
@@ -33,6 +41,7 @@ from spectral_forgetting.learning.quantities import (
     SEEN_ACCURACY,
     TASK_LOSSES,
     TEST_LOSS,
+    WORST_FORGETTING,
     Quantities,
     Quantity,
     QuantityLike,
@@ -190,6 +199,30 @@ class FiniteLaw(LoopLaw, ExactLaw):
         """
         return self._curves_of("squared_error", horizons, order, progress)[0]
 
+    def visible_error(
+        self, horizons: ArrayLike, order: OrderLike = "random", *, progress: Progress | None = None
+    ) -> Curve:
+        """Compute the squared error on the span that the tasks see."""
+        return self._curves_of("visible_error", horizons, order, progress)[0]
+
+    def worst_forgetting(
+        self, horizons: ArrayLike, order: OrderLike = "random", *, progress: Progress | None = None
+    ) -> Curve:
+        """Compute F(k) for the unit target that makes it largest, which may change with k.
+
+        The law must have no labels or target, and start from 0. In random order the target is
+        chosen before the tasks are drawn.
+        """
+        return self._worst(horizons, order, progress)[0]
+
+    def worst_target(self, horizon: int, order: OrderLike = "random") -> Floats:
+        """Find the unit target whose F is that of `worst_forgetting` at this horizon."""
+        horizon = whole_number("horizon", horizon, 1, MAX_HORIZON)
+        curve, [target] = self._worst([horizon], order, None)
+        if np.isnan(curve.log10[0]):
+            raise ValueError(f"round-off hides the worst target at k = {horizon:,}; use a lower k")
+        return target * np.sign(target[np.argmax(np.abs(target))])
+
     def curves(
         self,
         quantities: Sequence[str],
@@ -202,19 +235,15 @@ class FiniteLaw(LoopLaw, ExactLaw):
         """Compute several exact quantities, which can share their work.
 
         Each has a list of one curve, except "task_losses", which has one for each task.
-        "visible_error" is the squared error on the span that the tasks see. In random order,
-        `method` may force a solver: "recursion", "all modes" or "reduced basis".
+        In random order, `method` may force a solver: "recursion", "all modes" or "reduced basis".
         """
         checked, in_order = checked_horizons(horizons), self._order(order)
         asked = tuple(checked_quantity(each, for_each_task=True) for each in quantities)
+        if WORST_FORGETTING in asked:
+            raise ValueError("worst_forgetting shares no work with others; call it by itself")
         for quantity in asked:
             self._require_exact(quantity, in_order)
-            if (reach := self.exact_reach(checked, order, quantity.name)) < checked[-1]:
-                raise ValueError(
-                    f"for these tasks the exact curve reaches k = {reach:,} within the limit of "
-                    f"about {MAX_MINUTES} minutes, and {checked[-1]:,} was asked for; use shorter "
-                    'horizons, squared_error() or simulate(..., method="resampled") instead'
-                )
+            self._require_reach(quantity, order, checked)
         with np.errstate(all="ignore"):  # what overflows or divides by 0 ends up unresolved
             found = self._answers.values(in_order, asked, checked, progress or no_progress, method)
         return {
@@ -239,11 +268,9 @@ class FiniteLaw(LoopLaw, ExactLaw):
         self._require_quantities((measured,))
         if trajectories:
             is_possible = horizon <= MAX_STEPS and self._update.is_linear
-            return (
-                costs.minutes_of_paths(self._problem, in_order, horizon, trajectories)
-                if is_possible
-                else math.inf
-            )
+            if not is_possible:
+                return math.inf
+            return costs.minutes_of_paths(self._problem, in_order, horizon, trajectories)
         if not self._has_exact(measured, in_order):
             return math.inf
         minutes = self._answers.minutes(in_order, measured, horizon)
@@ -309,9 +336,9 @@ class FiniteLaw(LoopLaw, ExactLaw):
         in_order = self._order(order)
         if not self._update.is_steady:
             return None
-        return (
-            self.visible_gap() if in_order.is_independent else gap_per_task(self._problem, in_order)
-        )
+        if in_order.is_independent:
+            return self.visible_gap()
+        return gap_per_task(self._problem, in_order)
 
     def floor(self) -> float:
         """Compute the limit of F and of the mean loss in random order, the asymptotic loss.
@@ -415,6 +442,17 @@ class FiniteLaw(LoopLaw, ExactLaw):
     ) -> list[Curve]:
         return self.curves([name], horizons, order, progress=progress)[name]
 
+    def _worst(
+        self, horizons: ArrayLike, order: OrderLike, progress: Progress | None
+    ) -> tuple[Curve, Floats]:
+        checked, in_order = checked_horizons(horizons), self._order(order)
+        self._require_exact(WORST_FORGETTING, in_order)
+        self._require_reach(WORST_FORGETTING, order, checked)
+        with np.errstate(all="ignore"):
+            values, targets = self._answers.worst(in_order, checked, progress or no_progress)
+        how = "by the backward recursion" if in_order.is_independent else "along one path"
+        return values[0].curve(checked, f"exact: the top eigenvalue, {how}"), targets
+
     def _order(self, order: OrderLike) -> Order:
         checked = checked_order(order, self._data.probabilities, self.origin.task_names)
         if checked.is_greedy and self._data.has_random_target:
@@ -428,6 +466,8 @@ class FiniteLaw(LoopLaw, ExactLaw):
     def _require_exact(self, quantity: Quantity, order: Order) -> None:
         self._require_quantities((quantity,))
         if not self._has_exact(quantity, order):
+            if quantity is WORST_FORGETTING:
+                raise ValueError(NEVER_SAMPLED)
             cause = f"{order.name} order" if self._update.is_linear else self._update
             how = "" if order.is_independent else ", order=…"
             how += "" if quantity in (FORGETTING, TASK_LOSSES) else f', quantity="{quantity.name}"'
@@ -436,7 +476,20 @@ class FiniteLaw(LoopLaw, ExactLaw):
                 f"simulate(law, horizons{how}), or train(law)"
             )
 
+    def _require_reach(self, quantity: Quantity, order: OrderLike, horizons: Ints) -> None:
+        if (reach := self.exact_reach(horizons, order, quantity.name)) < horizons[-1]:
+            instead = 'squared_error() or simulate(..., method="resampled") instead'
+            raise ValueError(
+                f"for these tasks the exact curve reaches k = {reach:,} within the limit of about "
+                f"{MAX_MINUTES} minutes, and {horizons[-1]:,} was asked for; use shorter horizons, "
+                f"{'or a repeating order' if quantity is WORST_FORGETTING else instead}"
+            )
+
     def _require_quantities(self, quantities: Quantities) -> None:
+        if WORST_FORGETTING in quantities and (self.has_labels or self._data.start.any()):
+            raise ValueError(
+                "worst_forgetting picks the target; give the law no labels, target or start"
+            )
         if TEST_LOSS in quantities and not self._data.test:
             raise ValueError("test_loss needs held-out rows; give the law `test`")
         counts_classes = ACCURACY in quantities or SEEN_ACCURACY in quantities

@@ -185,7 +185,7 @@ class SampledLaw(LoopLaw):
     rate = visible_gap = forgetting = squared_error = spectrum = _needs_sample
     upper_bound = apply = invisibility = principal_angles = _needs_sample
     mean_loss = task_losses = test_loss = loss_increase = _needs_sample
-    floor = optimal_probabilities = _needs_sample
+    worst_forgetting = worst_target = floor = optimal_probabilities = _needs_sample
 
 
 def _split(drawn: Any) -> tuple[Any, Any]:

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -10,13 +11,14 @@ from spectral_forgetting.blocks import Simulator, Tick
 from spectral_forgetting.curve import Ints
 from spectral_forgetting.laws.base import Law
 from spectral_forgetting.learning.data import Data, random_targets
-from spectral_forgetting.learning.functions import not_repeatable
+from spectral_forgetting.learning.functions import not_repeatable, with_weights_if_wanted
 from spectral_forgetting.learning.measures import measure
 from spectral_forgetting.learning.orders import Order, OrderLike
 from spectral_forgetting.learning.paths import Paths, draw_starts, seeds_of_paths
 from spectral_forgetting.learning.problem import Problem, in_place
 from spectral_forgetting.learning.quantities import (
     LOSS_INCREASE,
+    WORST_FORGETTING,
     Quantities,
     QuantityLike,
     checked_quantity,
@@ -27,6 +29,10 @@ from spectral_forgetting.values import Values
 
 # The loop takes every step, at some tens of microseconds each.
 MAX_STEPS = 10_000_000
+NEVER_SAMPLED = (
+    "worst_forgetting cannot be sampled; it is exact for a FiniteLaw with no labels or target, a "
+    "built-in linear update, and random or repeating order"
+)
 
 
 class LoopLaw(Law):
@@ -46,9 +52,10 @@ class LoopLaw(Law):
         """
         measured, in_order = checked_quantity(quantity, for_each_task=True), self._order(order)
         self._require_quantities((measured,))
-        if not (
-            self._update.is_linear and in_order.draws and measured.is_a_loss and self._can_resample
-        ):
+        if measured is WORST_FORGETTING:
+            raise ValueError(NEVER_SAMPLED)
+        is_quadratic = self._update.is_linear and measured.is_a_loss
+        if not (is_quadratic and in_order.draws and self._can_resample):
             return ["literal"]
         measured = simplest_form(self._problem, measured)
         decays = measured is not LOSS_INCREASE and not needs_identity(self._problem, measured)
@@ -122,9 +129,9 @@ class LoopSimulator:
         return None if draws or drew else first
 
     def begin(
-        self, steps: int, paths: range, rng: np.random.Generator, *, identity: bool = True
+        self, steps: int, paths: range, rng: np.random.Generator, identity: bool, weights: bool
     ) -> Iterator[Paths]:
-        """Start these paths: together, or else in turn."""
+        """Start these paths, together or in turn. They may keep the identity, and their weights."""
         require_steps(steps)
         law, data = self.law, self.law._data
         is_in_place = self.prefers_in_place or not law._update.is_linear
@@ -144,39 +151,45 @@ class LoopSimulator:
                 problem, len(some), rng, with_identity=identity or not problem.is_consistent
             )
             seeds = seeds_of_paths(self.seed, some) if needs_w else ()
-            yield law._new_paths(problem, self.order, steps, starts, rng, seeds)
+            started = law._new_paths(problem, self.order, steps, starts, rng, seeds)
+            if weights:
+                started.keep_weights()
+            yield started
 
     def _sample(
         self, horizons: Ints, paths: range, stream: np.random.SeedSequence, tick: Tick
     ) -> tuple[Values, bool]:
         """Give paths × curves × horizons, and whether a function drew from a path's generator."""
         require_steps(int(horizons[-1]))
+        runs = [
+            with_weights_if_wanted(partial(self._run, run, paths, stream, tick))
+            for run in self.law._update.runs(horizons)
+        ]
+        return Values.joined([values for values, _ in runs], np.dstack), any(d for _, d in runs)
+
+    def _run(
+        self, run: Ints, paths: range, stream: np.random.SeedSequence, tick: Tick, weights: bool
+    ) -> tuple[Values, bool]:
+        """Do the same for the horizons of one run. Quantities with no identity go apart."""
         law, quantities, drew = self.law, self.quantities, False
         identities = [False] * len(quantities)
         if law._update.is_linear:
             quantities = tuple(simplest_form(law._problem, quantity) for quantity in quantities)
             identities = [needs_identity(law._problem, quantity) for quantity in quantities]
 
-        by_run = []
-        for run in law._update.runs(horizons):
-            found: dict[int, list[Values]] = {index: [] for index in range(len(quantities))}
-            for identity in sorted(set(identities)):
-                group = {n: q for n, q in enumerate(quantities) if identities[n] == identity}
-                rng = np.random.default_rng(
-                    np.random.SeedSequence(stream.entropy, spawn_key=stream.spawn_key)
-                )
-                for batch in self.begin(int(run[-1]), paths, rng, identity=identity):
-                    for index, values in zip(
-                        group, self._follow(batch, tuple(group.values()), run, tick), strict=True
-                    ):
-                        found[index].append(values)
-                    drew = drew or any(path._has_drawn() for path in batch.views)
-            by_run.append(
-                Values.joined(
-                    [Values.joined(each, np.vstack) for each in found.values()], np.hstack
-                )
-            )
-        return Values.joined(by_run, np.dstack), drew
+        found: list[list[Values]] = [[] for _ in quantities]
+        for identity in sorted(set(identities)):
+            places = [place for place, needs in enumerate(identities) if needs == identity]
+            group = tuple(quantities[place] for place in places)
+            afresh = np.random.SeedSequence(stream.entropy, spawn_key=stream.spawn_key)
+            rng = np.random.default_rng(afresh)
+            for batch in self.begin(int(run[-1]), paths, rng, identity, weights):
+                for place, values in zip(
+                    places, self._follow(batch, group, run, tick), strict=True
+                ):
+                    found[place].append(values)
+                drew = drew or any(path._has_drawn() for path in batch.views)
+        return Values.joined([Values.joined(each, np.vstack) for each in found], np.hstack), drew
 
     def _follow(
         self, paths: Paths, quantities: Quantities, horizons: Ints, tick: Tick

@@ -2,7 +2,7 @@
 
 import copy
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -13,13 +13,11 @@ from spectral_forgetting.laws.description import ways_to_tasks
 from spectral_forgetting.laws.finite import FiniteLaw
 from spectral_forgetting.laws.sampling import LoopLaw, LoopSimulator
 from spectral_forgetting.learning.accuracy import are_classes, classes_in
-from spectral_forgetting.learning.functions import not_repeatable
+from spectral_forgetting.learning.functions import not_repeatable, with_weights_if_wanted
 from spectral_forgetting.learning.orders import OrderLike
-from spectral_forgetting.learning.paths import Paths
+from spectral_forgetting.learning.paths import Paths, require_weights
 from spectral_forgetting.learning.scoring import Scored, score
 from spectral_forgetting.learning.tasks import Pair
-
-MAX_WEIGHTS = 200_000_000
 
 
 class Training:
@@ -32,10 +30,8 @@ class Training:
     def __init__(self, paths: Paths, progress: Progress) -> None:
         self._paths, steps = paths, paths.steps
         self.sequence: Ints = np.zeros(steps, int)
-        self._weights, self._round_off = (
-            np.zeros((steps, *paths.problem.origin.shape)),
-            np.zeros(steps),
-        )
+        self._weights = np.zeros((steps, *paths.problem.origin.shape))
+        self._round_off = np.zeros(steps)
         for t in range(steps):
             paths.step()
             self.sequence[t], self._round_off[t] = paths.last[0], paths.round_off_of_w(0)
@@ -137,20 +133,16 @@ def train(
     # Only an order of the user's can ask for more than w itself holds.
     simulator = LoopSimulator(looped, in_order, (), seeds, prefers_in_place=not in_order.function)
 
-    def follow(report: Progress) -> Training:
-        [paths] = simulator.begin(steps, range(1), np.random.default_rng(seeds), identity=False)
-        if steps * data.start.size > MAX_WEIGHTS:
-            raise ValueError(
-                f"{steps:,} steps of {data.start.size:,} weights are past the limit of "
-                f"{MAX_WEIGHTS:,}; take fewer steps, or use simulate(), which keeps no weights"
-            )
+    def follow(report: Progress, weights: bool) -> Training:
+        [paths] = simulator.begin(steps, range(1), np.random.default_rng(seeds), False, weights)
+        require_weights(steps, paths.problem)
         return Training(paths, report)
 
-    run = follow(progress or no_progress)
-    if simulator.has_functions and not np.allclose(
-        follow(no_progress).weights, run.weights, rtol=1e-9, atol=0
-    ):
-        raise not_repeatable()
+    run = with_weights_if_wanted(partial(follow, progress or no_progress))
+    if simulator.has_functions:
+        again = with_weights_if_wanted(partial(follow, no_progress))
+        if not np.allclose(again.weights, run.weights, rtol=1e-9, atol=0):
+            raise not_repeatable()
     return run
 
 

@@ -5,7 +5,7 @@ import pathlib
 import traceback
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from spectral_forgetting.curve import Floats
 from spectral_forgetting.learning.data import Data
 from spectral_forgetting.learning.tasks import Pair, Precision, Task
 from spectral_forgetting.text import shortened
+
+Result = TypeVar("Result")
 
 
 class Pairs(Sequence[Pair]):
@@ -30,11 +32,18 @@ class Pairs(Sequence[Pair]):
         return self.data.in_users_units((self._tasks[index].x, self._tasks[index].y))
 
 
+class WeightsWanted(BaseException):
+    """A function read `path.weights`, which were not kept. The run starts again, and keeps them.
+
+    It is no Exception, so that it passes through the user's own code.
+    """
+
+
 class Path:
     """One path so far, as a user's update, order or quantity sees it.
 
     `tasks` has the pairs (X, y), which cannot be written to. `sequence` has the task numbers, the
-    one being learned included. `rng` is the path's own generator, and `memory` its own dict.
+    one being learned included. `memory` is a dict of the path's own.
     """
 
     def __init__(
@@ -43,13 +52,33 @@ class Path:
         seed: Callable[[], np.random.SeedSequence],
         steps: int,
         precision: Precision,
+        error: Callable[[], Floats],
     ) -> None:
         self.tasks = tasks
         self.sequence: list[int] = []
         self.memory: dict[Any, Any] = {}
+        self._error = error
+        self._weights: list[Floats] | None = None
         # What the built-in updates need when a function calls one.
         self._step, self._steps, self._precision = 0, steps, precision
         self._seed, self._weight_unit = seed, tasks.data.weight_unit
+
+    @cached_property
+    def test(self) -> list[Pair]:
+        """The held-out pair (X, y) of each task, or an empty list if there are none."""
+        return list(map(self.tasks.data.in_users_units, self.tasks.data.test))
+
+    @property
+    def weights(self) -> list[Floats]:
+        """The start, and w after each step so far. They are only kept if a function reads them."""
+        if self._weights is None:
+            raise WeightsWanted
+        return self._weights
+
+    @property
+    def error(self) -> Floats:
+        """w − w*. Where the steps are linear, it is right far below the round-off of w itself."""
+        return self._error()
 
     @cached_property
     def rng(self) -> np.random.Generator:
@@ -74,6 +103,14 @@ class Path:
         if "rng" in vars(self):
             trial.rng = copy.deepcopy(self.rng)
         return trial
+
+
+def with_weights_if_wanted(run: Callable[[bool], Result]) -> Result:
+    """Run without keeping each step's weights, and again with them if a function asks."""
+    try:
+        return run(False)
+    except WeightsWanted:
+        return run(True)
 
 
 def not_repeatable() -> ValueError:

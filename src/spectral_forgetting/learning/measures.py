@@ -76,17 +76,22 @@ def _accuracy(paths: Paths, index: int, quantity: Quantity) -> float:
 
 def _call(paths: Paths, index: int, function: Callable[..., float]) -> tuple[float, float]:
     """Call a user's quantity, and again with w moved by its round-off to see how much that does."""
-    w, path = paths.w(index), paths.views[index]
-    shift = generic_vector(w.size).reshape(w.shape) * paths.problem.data.weight_unit
-    moved, trial = w + shift * paths.round_off_of_w(index), path._copy()
+    w, path, trial = paths.w(index), paths.views[index], paths.views[index]._copy()
 
     def value_at(weights: Floats, seen: Path) -> float:
         with np.errstate(divide="ignore", invalid="ignore"):
             return called("quantity", function, paths.t, weights, seen)
 
-    result = value_at(w, path)
-    other = float(finite_result("quantity", function, paths.t, value_at(moved, trial), ()))
-    if isinstance(result, float) and not math.isfinite(result):  # as the logarithm of round-off is
+    result = value_at(w.copy(), path)
+    is_lost = isinstance(result, float) and not math.isfinite(result)  # as the logarithm of 0 is
+    direction = generic_vector(w.size).reshape(w.shape) * paths.problem.data.weight_unit
+    shift = direction * paths.round_off_of_w(index)
+    shift_of_error = shift if is_lost else direction * paths.round_off_of_error(index)
+    trial._error = lambda: path.error + shift_of_error
+    if path._weights is not None:
+        trial._weights = [*path._weights[:-1], w + shift]
+    other = float(finite_result("quantity", function, paths.t, value_at(w + shift, trial), ()))
+    if is_lost:
         return other, math.inf
     value = float(finite_result("quantity", function, paths.t, result, ()))
     return value, length(np.array(other - value))

@@ -12,6 +12,7 @@ from spectral_forgetting.learning.data import random_targets
 from spectral_forgetting.learning.functions import Pairs, Path
 from spectral_forgetting.learning.orders import NO_MOVE, Order
 from spectral_forgetting.learning.problem import Problem
+from spectral_forgetting.learning.readouts import unseen_error
 from spectral_forgetting.learning.tasks import Batch, Task
 from spectral_forgetting.learning.updates import LinearUpdate
 
@@ -21,6 +22,8 @@ ROUND_OFF = 8 * EPS
 _LARGE_TASK = 1000
 # Under this, round-off has a say in which squared move is largest. A drop past it is a true 0.
 _FADED = 1e-22
+# The most that is kept of the weights along some paths.
+MAX_WEIGHTS = 200_000_000
 
 
 class Paths:
@@ -40,13 +43,8 @@ class Paths:
         seeds: Sequence[Callable[[], np.random.SeedSequence]] = (),
     ) -> None:
         """`starts` has each path's z₀. `rng` draws the tasks, and `seeds` start `path.rng`."""
-        self.problem, self.order, self.steps, self.rng, self._seeds = (
-            problem,
-            order,
-            steps,
-            rng,
-            seeds,
-        )
+        self.problem, self.order, self.steps = problem, order, steps
+        self.rng, self._seeds = rng, seeds
         self.span, self.count, self.t = problem.span, len(starts), 0
         self.has_identity = starts.shape[1] > self.span
         self.state = np.concatenate([starts.mT, np.zeros_like(starts.mT[:, :1])], axis=1)
@@ -57,9 +55,8 @@ class Paths:
         # The past is kept in the smaller form: the tasks in their order, or a count for each.
         tasks = len(problem.data.train)
         self.lists_tasks = steps < tasks
-        self.past = np.zeros(
-            (self.count, min(steps, tasks)), np.int32 if steps < 2**31 else np.int64
-        )
+        kind = np.int32 if steps < 2**31 else np.int64
+        self.past = np.zeros((self.count, min(steps, tasks)), kind)
         self.last = np.zeros(self.count, int)
         self.queues: Ints = np.zeros((self.count, 0), np.int32)  # for shuffled order
         self.log2_weights = np.zeros(self.count)  # only resampling changes them
@@ -88,6 +85,15 @@ class Paths:
             self._learn_in_place()
         else:
             self._learn_linearly()
+        for index, path in enumerate(self.views):
+            if path._weights is not None:
+                path._weights.append(self._frozen_w(index))
+
+    def keep_weights(self) -> None:
+        """Keep each path's w from the start on, for `path.weights`."""
+        require_weights(self.steps * self.count, self.problem)
+        for index, path in enumerate(self.views):
+            path._weights = [self._frozen_w(index)]
 
     def resample(self) -> None:
         """Once under half of the paths carry the mean of ‖z‖², redraw them in proportion to it.
@@ -139,20 +145,36 @@ class Paths:
         """Give a path's weights as the user knows them."""
         return (self.problem.origin + self.error(index)) * self.problem.data.weight_unit
 
+    def distance_to_solution(self, index: int) -> Floats:
+        """Give a path's w − w* as the user knows it, with no subtraction if the origin is w*."""
+        problem, error = self.problem, self.error(index)
+        if problem.data.target is None and not problem.data.train:
+            raise ValueError("drawn labels give no w* for path.error; give a target as well")
+        if problem.in_place or unseen_error(problem):
+            error += problem.origin - problem.solution
+        return error * problem.data.weight_unit
+
+    def round_off_of_error(self, index: int) -> float:
+        """Bound the round-off in a path's error, in the problem's unit."""
+        return math.ldexp(length(self.state[index, -1]), int(max(self.exponents[index], -5000)))
+
     def round_off_of_w(self, index: int) -> float:
-        """Bound the round-off in those weights, in the problem's unit."""
-        probe = math.ldexp(length(self.state[index, -1]), int(max(self.exponents[index], -5000)))
-        return probe + ROUND_OFF * length(self.problem.origin)
+        """Do the same for its weights, which also carry that of the origin."""
+        return self.round_off_of_error(index) + ROUND_OFF * length(self.problem.origin)
 
     @cached_property
     def views(self) -> list[Path]:
         """What users' functions see of each path. Without seeds there are no such functions."""
         data = self.problem.data
         precision = data.precision.pooled(data.drawn)  # a function may stack any of the rows
-        return [
-            Path(Pairs(self.tasks_of(index), data), seed, self.steps, precision)
-            for index, seed in enumerate(self._seeds)
-        ]
+        views = []
+        for index, seed in enumerate(self._seeds):
+            tasks, error = (
+                Pairs(self.tasks_of(index), data),
+                partial(self.distance_to_solution, index),
+            )
+            views.append(Path(tasks, seed, self.steps, precision, error))
+        return views
 
     def tasks_of(self, index: int) -> list[Task]:
         return self.problem.data.tasks
@@ -191,6 +213,11 @@ class Paths:
         values, errors = self.problem.losses.of_states(self.state[:, :-1], self.round_off)
         return np.vecdot(values, self.past), np.vecdot(errors, self.past)
 
+    def _frozen_w(self, index: int) -> Floats:
+        w = self.w(index)
+        w.flags.writeable = False
+        return w
+
     def _losses_on(self, numbers: Ints) -> tuple[Floats, Floats]:
         losses, states, round_off = self.problem.losses, self.state[:, :-1], self.round_off
         if len(losses.rows) <= 4 * numbers.shape[1] + 1000:
@@ -215,11 +242,8 @@ class Paths:
 
     def _take(self, parents: Ints) -> None:
         self.state, self.exponents = self.state[parents], self.exponents[parents]
-        self.past, self.queues, self.last = (
-            self.past[parents],
-            self.queues[parents],
-            self.last[parents],
-        )
+        self.past, self.queues = self.past[parents], self.queues[parents]
+        self.last = self.last[parents]
         self._squares, self.own_losses = self._squares[parents], self.own_losses[parents]
 
     def _next_steps(self) -> Iterator[tuple[Ints | slice, Batch, Ints]]:
@@ -237,9 +261,8 @@ class Paths:
             state = self.state[members]
             if batch.equations[0].size <= _LARGE_TASK or batch.rank == 1:
                 equations = batch.equations[places, :, :size]
-                moves = (
-                    state @ equations.mT * self._gains(batch.curvatures[places], self.t)[:, None]
-                )
+                gains = self._gains(batch.curvatures[places], self.t)
+                moves = state @ equations.mT * gains[:, None]
                 bases = equations[..., :span]
                 state[..., :span] -= moves * bases if batch.rank == 1 else moves @ bases
             else:
@@ -271,9 +294,8 @@ class Paths:
         sizes = np.abs(errors).max(axis=(1, 2), initial=0)
         if self.has_identity and self.problem.largest_offset:
             return sizes + self._reach_of_the_labels
-        if (
-            self.has_identity
-        ):  # far under its round-off the error still steers, so it must not vanish
+        if self.has_identity:
+            # Far under its round-off the error still steers, so it must not vanish.
             lift = np.where(sizes < 1e-200, 2.0**300, 1)
             errors *= lift[:, None, None]
             return sizes * lift
@@ -330,6 +352,14 @@ class Paths:
         return problem.largest_offset**2 + problem.size_of_the_misfit**2
 
 
+def require_weights(steps: int, problem: Problem) -> None:
+    if steps * problem.origin.size > MAX_WEIGHTS:
+        raise ValueError(
+            f"{steps:,} steps of {problem.origin.size:,} weights are past the limit of "
+            f"{MAX_WEIGHTS:,}; take fewer steps, or use simulate() without path.weights"
+        )
+
+
 def draw_starts(
     problem: Problem, count: int, rng: np.random.Generator, *, with_identity: bool
 ) -> Floats:
@@ -337,9 +367,8 @@ def draw_starts(
     z = np.vstack([problem.first_error, np.eye(problem.outputs)])
     starts = np.tile(z if with_identity else z[: problem.span], (count, 1, 1))
     if problem.variance:  # in any orthonormal coordinates, a uniform vector is still uniform
-        starts[:, : problem.span] -= random_targets(count, problem.origin.shape, rng)[
-            :, : problem.span
-        ]
+        targets = random_targets(count, problem.origin.shape, rng)
+        starts[:, : problem.span] -= targets[:, : problem.span]
     return starts
 
 

@@ -20,6 +20,8 @@ class Quantity:
 
 FORGETTING = Quantity("forgetting", "forgetting F", looks_back=True)
 LOSS_INCREASE = Quantity("loss_increase", "loss increase", looks_back=True)
+# F for the worst unit target, which is never sampled.
+WORST_FORGETTING = Quantity("worst_forgetting", "worst-case F", looks_back=True)
 MEAN_LOSS = Quantity("mean_loss", "mean loss")
 TEST_LOSS = Quantity("test_loss", "test loss")
 SQUARED_ERROR = Quantity("squared_error", "squared error", is_an_error=True)
@@ -32,7 +34,7 @@ TASK_LOSSES = Quantity("task_losses", "task losses")
 
 _WITH_ONE_CURVE = (
     *(FORGETTING, MEAN_LOSS, SQUARED_ERROR, TEST_LOSS, LOSS_INCREASE),
-    *(ACCURACY, SEEN_ACCURACY, VISIBLE_ERROR),
+    *(WORST_FORGETTING, ACCURACY, SEEN_ACCURACY, VISIBLE_ERROR),
 )
 NAMED = {quantity.name: quantity for quantity in _WITH_ONE_CURVE}
 Quantities = tuple[Quantity, ...]

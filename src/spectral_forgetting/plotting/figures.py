@@ -1,5 +1,7 @@
 """The workflow's figures, each drawn from summaries."""
 
+from collections.abc import Mapping
+
 from matplotlib.figure import Figure
 
 from spectral_forgetting.plotting import (
@@ -9,6 +11,7 @@ from spectral_forgetting.plotting import (
     style,
     task_richness,
 )
+from spectral_forgetting.plotting.formulas import Formula
 from spectral_forgetting.plotting.layout import Layout
 from spectral_forgetting.summaries.summary import SweepPoint, SweepSummary
 
@@ -17,12 +20,12 @@ PANELS = {"a": bound_tightness.draw, "b": rate_comparison.draw, "c": task_richne
 _PLOT_INCHES, _LEGEND_ROW_INCHES = 2.5, 0.14
 
 
-def draw_sweep(summary: SweepSummary, layout: Layout) -> Figure:
+def draw_sweep(summary: SweepSummary, layout: Layout, formulas: Mapping[str, Formula]) -> Figure:
     """Draw a user's sweep: in the paper's panels if they mean something there, and else plainly."""
     has_one_name = len(summary.points[0].arguments) == 1
     if not layout.is_given and has_one_name and all(map(_decays_at_a_rate, summary.points)):
         return draw_panels(dict.fromkeys(PANELS, summary))
-    return plain.draw(summary, layout)
+    return plain.draw(summary, layout, formulas)
 
 
 def _decays_at_a_rate(point: SweepPoint) -> bool:

@@ -22,6 +22,9 @@ class Layout:
     x_scale: str | None
     y_scale: str | None
     labels: dict[str, str]
+    limits: dict[str, list[float]]  # of x, of y, or of one quantity's panels
+    lines: dict[str, list[str]]  # each quantity's formulas, as FILE.py:FUNCTION
+    join: bool
     is_given: bool  # whether the sweep has a `figure` section
 
 
@@ -66,7 +69,18 @@ def layout_of(
     if scale.get("x") == "log" and not (is_numeric(values[x]) and min(values[x]) > 0):
         raise ValueError(f"sweep {name}: figure.scale.x is log, which needs positive values of {x}")
 
-    names = [*words, *quantities]
+    lines = keys.get("lines", {})
+    limits = keys.get("limits", {})
+    _require_known(f"sweep {name}: figure.lines", lines, quantities)
+    _require_known(f"sweep {name}: figure.limits", limits, ["x", "y", *quantities])
+    if "x" in limits and not (is_numeric(values[x]) and x != "seed"):
+        raise ValueError(f"sweep {name}: figure.limits.x needs numbers on x; leave it out")
+    for key, (low, _) in limits.items():
+        if low <= 0 and scale.get("x" if key == "x" else "y") == "log":
+            raise ValueError(f"sweep {name}: figure.limits.{key} must be positive on a log scale")
+
+    formulas = [name_of_formula(source) for sources in lines.values() for source in sources]
+    names = [*words, *quantities, *formulas]
     every_value = {spelled(value) for each in vary.values() for value in each}
     for word, label in labels.items():
         if word not in names and word not in every_value:
@@ -76,7 +90,27 @@ def layout_of(
             )
         _require_no_escapes(f"sweep {name}: figure.labels.{word}", label)
         _require_formulas(f"sweep {name}: figure.labels.{word}", label)
-    return Layout(x, series, left, scale.get("x"), scale.get("y"), labels, figure is not None)
+    return Layout(
+        x=x,
+        series=series,
+        rows=left,
+        x_scale=scale.get("x"),
+        y_scale=scale.get("y"),
+        labels=labels,
+        limits=limits,
+        lines=lines,
+        join=keys.get("join", True),
+        is_given=figure is not None,
+    )
+
+
+def name_of_formula(source: str) -> str:
+    return source.rpartition(":")[2]
+
+
+def _require_known(key: str, given: dict[str, Any], known: list[str]) -> None:
+    if unknown := [word for word in given if word not in known]:
+        raise ValueError(f"{key} has {unknown[0]}, which names nothing; use {listing(known)}")
 
 
 def _require_no_escapes(key: str, label: str) -> None:

@@ -1,197 +1,169 @@
 """The plain figure of a sweep: a panel for each quantity, against the horizon or a varied name."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
+from string import ascii_lowercase
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
-from spectral_forgetting.plotting import style, words
-from spectral_forgetting.plotting.layout import HORIZON, Layout
-from spectral_forgetting.plotting.series import Series, YScale, draw_series, series_of, y_scale
+from spectral_forgetting.plotting import legend, marks, style, words
+from spectral_forgetting.plotting.formulas import Formula, at_the_values, draw_formula, look_of
+from spectral_forgetting.plotting.layout import HORIZON, Layout, name_of_formula
+from spectral_forgetting.plotting.series import Series, series_of
+from spectral_forgetting.plotting.x_axis import XAxis, are_amounts, values_of
+from spectral_forgetting.plotting.y_axis import YAxis, y_axis_for
 from spectral_forgetting.summaries.summary import SweepSummary
 from spectral_forgetting.text import is_numeric
 
-_MOST_SERIES, _MOST_TICKS = len(style.COLOURS), 15
-_PANEL_INCHES, _LETTER_INCHES, _LINE_INCHES = 2.05, 0.057, 0.135
-# Positive values call for a logarithmic axis once the largest is so many times the least.
-_WIDE = 16
+_PANEL_INCHES = 2.05
 
 
 @dataclass(frozen=True)
-class _Axis:
-    """The values of a name, and where each stands. Words stand at 0, 1, …"""
+class _Panel:
+    """One quantity in one row: its series, and for each of them all the values that it holds."""
 
-    values: list[Any]
-    is_numeric: bool
-
-    @classmethod
-    def of(cls, name: str, summary: SweepSummary) -> "_Axis":
-        values: list[Any] = summary.points[0].horizons if name == HORIZON else []
-        for point in summary.points if name != HORIZON else []:
-            if point.arguments[name] not in values:
-                values.append(point.arguments[name])
-        numeric = is_numeric(values) and name != "seed"
-        return cls(sorted(values) if numeric else values, numeric)
-
-    @property
-    def places(self) -> Any:
-        return np.array(self.values if self.is_numeric else range(len(self.values)), float)
+    quantity: str
+    row: dict[str, Any]
+    series: list[Series]
+    fixed: list[dict[str, Any]]
 
 
-def draw(summary: SweepSummary, layout: Layout) -> Figure:
-    x, names = _Axis.of(layout.x, summary), list(summary.points[0].quantities)
-    every = _Axis([None], False) if layout.series is None else _Axis.of(layout.series, summary)
-    count = min(len(every.values), _MOST_SERIES)
-    shown = [
-        every.values[n] for n in np.linspace(0, len(every.values) - 1, count).round().astype(int)
-    ]
-    rows = list(product(*(_Axis.of(name, summary).values for name in layout.rows)))
-    drawn = {
-        (row, name): [
-            series_of(summary, name, layout, x.values, _fixed(layout, rows[row], value))
-            for value in shown
+def draw(summary: SweepSummary, layout: Layout, formulas: Mapping[str, Formula]) -> Figure:
+    """Draw the summary. `formulas` has the functions that the layout's lines name."""
+    return _PlainFigure(summary, layout, formulas).draw()
+
+
+class _PlainFigure:
+    def __init__(
+        self, summary: SweepSummary, layout: Layout, formulas: Mapping[str, Formula]
+    ) -> None:
+        self.summary, self.layout, self.formulas = summary, layout, formulas
+        self.x = XAxis(layout, values_of(layout.x, summary))
+        self.joined = layout.join and self.x.is_numeric and len(self.x.values) > 1
+        self.every = [None] if layout.series is None else values_of(layout.series, summary)
+        places = np.linspace(0, len(self.every) - 1, min(len(self.every), len(style.COLOURS)))
+        self.shown = [self.every[place] for place in places.round().astype(int)]
+        amounts = are_amounts(layout.series, self.every)
+        self.looks = marks.looks_for(len(self.shown), are_amounts=amounts)
+        self.kinds: set[str] = set()  # of the marks drawn so far
+
+    def draw(self) -> Figure:
+        names, layout = list(self.summary.points[0].quantities), self.layout
+        rows = product(*(values_of(name, self.summary) for name in layout.rows))
+        panels = [
+            [self._panel(name, dict(zip(layout.rows, row, strict=True))) for name in names]
+            for row in rows
         ]
-        for row, name in product(range(len(rows)), names)
-    }
+        # The quantities of one row wrap after three.
+        columns = 2 if len(names) == 4 else min(len(names), 3)
+        lines = len(panels) * math.ceil(len(names) / columns)
+        figure = Figure()
+        grid = figure.subplots(lines, columns, squeeze=False).reshape(len(panels), -1)
+        for axes in grid[:, len(names) :].flat:
+            axes.remove()
+        for place in range(len(names)):
+            self._draw_column(list(grid[:, place]), [row[place] for row in panels])
 
-    # The quantities of one row wrap after three.
-    columns = 2 if len(names) == 4 else min(len(names), 3)
-    lines = math.ceil(len(names) / columns)
-    figure = Figure()
-    panels = figure.subplots(len(rows) * lines, columns, squeeze=False).reshape(len(rows), -1)
-    keys: dict[str, dict[str, Any]] = {}
-    looks = _looks(count, every.is_numeric)
-    for column, name in enumerate(names):
-        scale = y_scale([s for row in range(len(rows)) for s in drawn[row, name]], layout)
-        for row, axes in enumerate(panels[:, column]):
-            if row:
-                axes.sharey(panels[0, column])
-            keys |= _draw_panel(axes, drawn[row, name], x, looks, scale)
-            _label_x(axes, x, layout)
-            axes.set_ylabel(words.of_quantity(name, layout.labels))
-            axes.set_title(_title(summary, layout, rows[row]))
-        for axes in panels[:, column]:
-            scale.finish(axes)
-    for axes in panels[:, len(names) :].flat:
-        axes.remove()
+        every = [panel for row in panels for panel in row]
+        for number, (axes, panel) in enumerate(zip(figure.axes, every, strict=True)):
+            letter = f"({_letters(number)}) " if len(every) > 1 else ""
+            axes.set_title(f"{letter}{self._title(panel.row)}".strip())
+        width = style.COLUMN_INCHES + 0.4 if columns == 1 else style.PAGE_INCHES
+        height = lines * (_PANEL_INCHES + _extra_inches(grid[0, 0]))
+        height += legend.add(figure, self._entries(every), marks.in_words(self.kinds), width)
+        figure.set_size_inches(width, height)
+        return figure
 
-    entries = _series_entries(drawn, shown, every, looks, layout, x) + list(keys.items())
-    width = style.COLUMN_INCHES + 0.4 if columns == 1 else style.PAGE_INCHES
-    height = len(rows) * lines * (_PANEL_INCHES + _extra_inches(panels[0, 0]))
-    figure.set_size_inches(width, height + _add_legend(figure, entries, width))
-    return figure
+    def _panel(self, quantity: str, row: dict[str, Any]) -> _Panel:
+        """A horizon that is neither on x nor the series is the last one."""
+        first, layout = self.summary.points[0], self.layout
+        held = first.arguments | {HORIZON: first.horizons[-1]} | row
+        each = [held if layout.series is None else held | {layout.series: v} for v in self.shown]
+        series = [series_of(self.summary, quantity, layout.x, self.x.values, own) for own in each]
+        return _Panel(quantity, row, series, [self.summary.sweep.fixed | own for own in each])
 
+    def _draw_column(self, column: list[Axes], panels: list[_Panel]) -> None:
+        """Draw a quantity's panels, which share their y axis if that hides nothing."""
+        rows = [panel.series + self._formula_values(panel) for panel in panels]
+        name = panels[0].quantity
+        common = y_axis_for([series for row in rows for series in row], self.layout, name)
+        is_shared = common.fills([panel.series for panel in panels])
+        y_axes = [common if is_shared else y_axis_for(row, self.layout, name) for row in rows]
+        for axes, panel, y_axis in zip(column, panels, y_axes, strict=True):
+            if is_shared and axes is not column[0]:
+                axes.sharey(column[0])
+            self._draw_panel(axes, panel, y_axis)
+        for axes, y_axis in zip(column, y_axes, strict=True):
+            self.x.draw(axes)
+            y_axis.draw(axes)
+            axes.set_ylabel(words.of_quantity(name, self.layout.labels))
 
-def _fixed(layout: Layout, row: tuple[Any, ...], value: Any) -> dict[str, Any]:
-    fixed = dict(zip(layout.rows, row, strict=True))
-    return fixed if layout.series is None else fixed | {layout.series: value}
+    def _draw_panel(self, axes: Axes, panel: _Panel, y_axis: YAxis) -> None:
+        x = self.x
+        for index, (series, look) in enumerate(zip(panel.series, self.looks, strict=True)):
+            # Among words, the series stand side by side.
+            shift = 0 if x.is_numeric else 0.6 * ((index + 0.5) / len(self.looks) - 0.5)
+            places = x.places + shift
+            self.kinds |= marks.draw_series(axes, series, places, look, y_axis, joined=self.joined)
+        if not any(np.isfinite(y_axis.heights(series)).any() for series in panel.series):
+            style.note(axes, "nothing to draw")
 
+        for source in self.layout.lines.get(panel.quantity, []):
+            formula, dots = self.formulas[source], look_of(list(self.formulas).index(source))
+            first, *others = (at_the_values(formula, fixed, x) for fixed in panel.fixed)
+            is_common = all(first.equals(other) for other in others)
+            colours = [dots["color"]] if is_common else [look["color"] for look in self.looks]
+            for fixed, colour in zip(panel.fixed, colours, strict=False):
+                draw_formula(axes, formula, fixed, x, y_axis, dots | {"color": colour})
 
-def _looks(count: int, numeric: bool) -> list[dict[str, Any]]:
-    looks = [style.look(index) for index in range(count)]
-    if numeric and count > 1:
-        shades = colormaps["viridis"](np.linspace(0.1, 0.8, count))
-        looks = [look | {"color": tuple(shade)} for look, shade in zip(looks, shades, strict=True)]
-    return looks
+    def _formula_values(self, panel: _Panel) -> list[Series]:
+        sources = self.layout.lines.get(panel.quantity, [])
+        pairs = product(sources, panel.fixed)
+        return [at_the_values(self.formulas[source], fixed, self.x) for source, fixed in pairs]
 
+    def _title(self, row: dict[str, Any]) -> str:
+        """Say what a panel holds fixed, of the things that vary."""
+        parts, labels = [], self.layout.labels
+        for name, value in row.items():
+            values = values_of(name, self.summary)
+            text = words.of_values(values, labels, 30)[values.index(value)]
+            parts.append(f"{words.of_name(name, labels)} = {text}")
+        if HORIZON not in (self.layout.x, self.layout.series):
+            parts.append(f"$k$ = {self.summary.points[0].horizons[-1]:,}")
+        return ("\n" if len("".join(parts)) > 36 else ", ").join(parts)
 
-def _draw_panel(
-    axes: Axes, every: list[Series], x: _Axis, looks: list[dict[str, Any]], scale: YScale
-) -> dict[str, dict[str, Any]]:
-    """Gives the legend's entries for what it drew."""
-    keys: dict[str, dict[str, Any]] = {}
-    for index, (series, look) in enumerate(zip(every, looks, strict=True)):
-        # Among words, the series stand side by side.
-        shift = 0 if x.is_numeric else 0.6 * ((index + 0.5) / len(every) - 0.5)
-        keys |= draw_series(axes, series, x.places + shift, look, scale, joined=x.is_numeric)
-    if not any(np.isfinite(scale.heights(series)).any() for series in every):
-        style.note(axes, "nothing to draw")
-    return keys
-
-
-def _label_x(axes: Axes, x: _Axis, layout: Layout) -> None:
-    axes.set_xlabel(words.of_name(layout.x, layout.labels))
-    places = x.places
-    if not x.is_numeric:
-        step, names = (
-            math.ceil(len(places) / _MOST_TICKS),
-            words.of_values(x.values, layout.labels, 24),
-        )
-        is_crowded = max(map(len, names)) * len(names[::step]) > 26
-        slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
-        axes.set_xticks(places[::step], names[::step], **(slant if is_crowded else {}))
-        axes.set_xlim(-0.5, len(places) - 0.5)
-        return
-    # Even steps say that the values were meant for a linear axis.
-    is_wide = places[0] > 0 and places[-1] >= _WIDE * places[0]
-    is_even = len(places) > 2 and np.ptp(np.diff(places)) < 0.6 * np.diff(places).max()
-    if layout.x_scale == "log" or (layout.x_scale is None and is_wide and not is_even):
-        axes.set_xscale("log")
-        style.plain_log_ticks(axes.xaxis)
-    else:
-        whole = bool(np.all(places == places.round()))
-        axes.xaxis.set_major_locator(
-            MaxNLocator(5, integer=whole, min_n_ticks=1, steps=[1, 2, 5, 10])
-        )
-        axes.ticklabel_format(axis="x", useOffset=bool(np.ptp(places) < 1e-3 * abs(places).max()))
-
-
-def _title(summary: SweepSummary, layout: Layout, row: tuple[Any, ...]) -> str:
-    """What a panel holds fixed, of the things that vary."""
-    parts = []
-    for name, value in zip(layout.rows, row, strict=True):
-        values = _Axis.of(name, summary).values
-        text = words.of_values(values, layout.labels, 30)[values.index(value)]
-        parts.append(f"{words.of_name(name, layout.labels)} = {text}")
-    if HORIZON not in (layout.x, layout.series):
-        parts.append(f"$k$ = {summary.points[0].horizons[-1]:,}")
-    return ("\n" if len("".join(parts)) > 36 else ", ").join(parts)
+    def _entries(self, panels: list[_Panel]) -> list[legend.Entry]:
+        entries, layout = [], self.layout
+        if layout.series is not None:
+            is_k = layout.series == HORIZON and "horizon" not in layout.labels
+            name = "$k$" if is_k else words.of_name(layout.series, layout.labels)
+            for index, text in enumerate(words.of_values(self.shown, layout.labels, 30)):
+                drawn = [p.series[index] for p in panels if p.series[index].has_values]
+                if drawn:
+                    look = marks.key_of(drawn[0], self.looks[index], joined=self.joined)
+                    entries.append((f"{name} = {text}" if is_numeric(self.shown) else text, look))
+        if len(self.shown) < len(self.every):
+            count = f"({len(self.shown)} of {len(self.every)} values)"
+            entries.append((count, {"linestyle": "none"}))
+        for index, source in enumerate(self.formulas):
+            entries.append((words.of_name(name_of_formula(source), layout.labels), look_of(index)))
+        return entries
 
 
-def _series_entries(
-    drawn: dict[tuple[int, str], list[Series]],
-    shown: list[Any],
-    every: _Axis,
-    looks: list[dict[str, Any]],
-    layout: Layout,
-    x: _Axis,
-) -> list[tuple[str, dict[str, Any]]]:
-    if layout.series is None:
-        return []
-    name = "$k$" if layout.series == HORIZON and "horizon" not in layout.labels else ""
-    name = name or words.of_name(layout.series, layout.labels)
-    entries = []
-    for index, text in enumerate(words.of_values(shown, layout.labels, 30)):
-        own = [panel[index] for panel in drawn.values()]
-        if any(series.has_values for series in own):
-            look = max(own, key=lambda series: series.has_values).key(looks[index], x.is_numeric)
-            entries.append((f"{name} = {text}" if is_numeric(shown) else text, look))
-    if len(shown) < len(every.values):
-        entries.append((f"({len(shown)} of {len(every.values)} values)", {"linestyle": "none"}))
-    return entries
+def _letters(number: int) -> str:
+    """Count a, b, … z, aa, bb, …"""
+    return ascii_lowercase[number % 26] * (number // 26 + 1)
 
 
 def _extra_inches(axes: Axes) -> float:
-    """For slanted ticks, and labels of several lines."""
+    """Leave room for slanted ticks, and for labels of several lines."""
     slanted = [tick.get_text() for tick in axes.get_xticklabels() if tick.get_rotation()]
     longest = max((len(line) for text in slanted for line in text.split("\n")), default=0)
-    lines = f"{axes.get_xlabel()}{axes.get_title('left')}".count("\n")
-    return 0.65 * _LETTER_INCHES * longest + _LINE_INCHES * (lines + bool(axes.get_title("left")))
-
-
-def _add_legend(figure: Figure, entries: list[tuple[str, dict[str, Any]]], width: float) -> float:
-    """One for the figure, under the panels. Gives its height."""
-    if not entries:
-        return 0
-    longest = max(len(line) for label, _ in entries for line in label.split("\n"))
-    columns = int(np.clip((width - 0.1) // (0.38 + _LETTER_INCHES * longest), 1, len(entries)))
-    keys = [style.key(label, **look) for label, look in entries]
-    figure.legend(keys, [label for label, _ in entries], loc="outside lower center", ncols=columns)
-    lines = np.array_split([1 + label.count("\n") for label, _ in entries], columns)
-    return 0.1 + _LINE_INCHES * max(map(sum, lines))
+    title = axes.get_title("left")
+    lines = f"{axes.get_xlabel()}{title}".count("\n") + bool(title)
+    return 0.65 * legend.LETTER_INCHES * longest + legend.LINE_INCHES * lines

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import LogLocator, NullFormatter, NullLocator
+from matplotlib.ticker import FixedLocator, LogLocator, NullFormatter, NullLocator
 from numpy.typing import ArrayLike
 
 from spectral_forgetting.curve import Floats
@@ -24,7 +24,6 @@ COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00"]
 COLOURS += ["#56B4E9", "#332288", "#882255", "#999933", "#555555"]
 MARKERS = "os^DPX<>ph*"
 GREY = "0.25"
-FEW_PATHS_LABEL = "rests on a few paths"
 # The entries of a legend, column by column.
 Legend = list[list[Line2D]]
 
@@ -95,7 +94,9 @@ def line(axes: Axes, x: ArrayLike, y: Floats, **style: Any) -> None:
 
 
 def few_paths_key(hollow: ArrayLike) -> list[Line2D]:
-    return [key(FEW_PATHS_LABEL, marker="o", markerfacecolor="white")] if np.any(hollow) else []
+    return (
+        [key("rests on a few paths", marker="o", markerfacecolor="white")] if np.any(hollow) else []
+    )
 
 
 def plain(text: str) -> str:
@@ -103,13 +104,31 @@ def plain(text: str) -> str:
     return printable(text).replace("$", r"\$")
 
 
-def unresolved(axes: Axes, x: ArrayLike, colour: str) -> list[Line2D]:
-    """Arrowheads at the foot, for estimates that no path supports."""
+def unresolved(axes: Axes, x: ArrayLike, colour: Any) -> list[Line2D]:
+    """Put question marks at the foot where values are unresolved, and give their key."""
     if not np.size(x):
         return []
-    floor = axes.get_xaxis_transform()
-    axes.plot(x, np.full(np.size(x), 0.02), "v", color=colour, transform=floor)
-    return [key("unresolved", marker="v")]
+    at_the_foot(axes, x, "$?$", colour)
+    return [key("unresolved", marker="$?$", markersize=6, markeredgewidth=0)]
+
+
+def at_the_foot(axes: Axes, x: ArrayLike, marker: str, colour: Any) -> None:
+    """Mark places that have no height on the axis."""
+    size = {"markersize": 6, "markeredgewidth": 0} if marker.startswith("$") else {}
+    look: dict[str, Any] = {"marker": marker, "color": colour, "linestyle": "none", **size}
+    axes.plot(x, np.full(np.size(x), 0.035), transform=axes.get_xaxis_transform(), **look)
+
+
+def symmetric_log(axes: Axes, name: str, least: float) -> None:
+    """Make the x or y axis logarithmic down to the least size, with 0 one tick further."""
+    axis = getattr(axes, f"{name}axis")
+    first = np.floor(np.log10(least))
+    decades = np.log10(axis.get_data_interval()[1]) - first
+    step = max(np.ceil(decades / 6), 1)
+    getattr(axes, f"set_{name}scale")("symlog", linthresh=10**first, linscale=0.9 * step)
+    axis.set_major_locator(FixedLocator([0, *10 ** np.arange(first, first + decades + 1, step)]))
+    axis.set_minor_locator(NullLocator())
+    axes.autoscale_view()
 
 
 def note(axes: Axes, text: str) -> None:

@@ -152,7 +152,8 @@ def _first_full_row(separator: str, top: list[Row], layout: Layout) -> Header:
             or all(map(is_number, filter(None, cells)))
         )
 
-    if width == 1 and layout.holds and not layout.classes:
+    lists_words = bool(layout.holds and layout.classes) and not all(map(is_number, top[-1][1]))
+    if width == 1 and layout.holds and not lists_words:
         # Over one column, a title is as full as the heading. The count of rows is checked later.
         first_number = next((n for n, (_, row) in enumerate(top) if all(map(is_number, row))), 0)
         top = top[max(first_number - 1, 0) :]
@@ -161,8 +162,10 @@ def _first_full_row(separator: str, top: list[Row], layout: Layout) -> Header:
     present = list(filter(None, names))
     below = [row for later, row in top if later > line]
     counting = present == [str(number) for number in range(len(present))]
-    # pandas heads columns with 0, 1, …, and any word may be a heading or the first class.
-    is_doubtful = all(names[: len(present)]) and (counting or bool(layout.holds and layout.classes))
+    # pandas heads columns with 0, 1, …, or with the numbers of classes. Over words, any word may be
+    # a heading or the first class.
+    names_classes = lists_words or bool(layout.holds and layout.classes and len(present) > 1)
+    is_doubtful = all(names[: len(present)]) and (counting or names_classes)
     is_header = not all(map(is_number, present)) or (counting and _is_pandas_header(names, below))
     if is_doubtful and layout.header is not None:
         is_header = layout.header

@@ -101,6 +101,10 @@ def _with_rows(path: Path, layout: Layout, rows: int, likelier: Dataset | None =
     if likelier.rows + (1 if likelier.top_is_header else -1) != rows:
         return likelier
     other = read_file(path, replace(layout, header=not likelier.top_is_header))
+    classes = other.row_classes or []
+    is_a_heading = len(set(classes)) < len(classes) / 2 and classes.count(classes[0]) == 1
+    if is_a_heading and not other.top_is_header:  # it never recurs, as the classes do
+        return likelier
     taken_for = "a header" if other.top_is_header else "data"
     other.notes.append(f"The first row was taken for {taken_for}, which leaves {rows:,} rows.")
     return other

@@ -126,7 +126,8 @@ def _read(path: Path, header: Header, roles: _Roles, layout: Layout) -> Dataset:
 
 
 def _class_name(cell: str, line: int) -> str:
-    if is_missing(cell) and cell.lower() != "none":
+    is_an_error = re.fullmatch(r"#.*[!?]|[+-]?inf(inity)?", cell, re.IGNORECASE)  # of a spreadsheet
+    if is_an_error or (is_missing(cell) and cell.lower() != "none"):
         raise ValueError(
             f"line {line}: missing class ({cell or 'empty cell'}); fill it in, or rename it if it "
             "is a class"

@@ -13,6 +13,7 @@ from spectral_forgetting.summaries.summary import PAPER_SWEEPS
 from spectral_forgetting.sweeps.batches import CACHE, CACHED_RULES, VERSIONS, batches
 from spectral_forgetting.sweeps.config.settings import Config
 from spectral_forgetting.sweeps.config.sweep import Sweep
+from spectral_forgetting.sweeps.functions import require_takers, try_formulas
 from spectral_forgetting.sweeps.jobs import sources
 from spectral_forgetting.sweeps.jobs.job import Job
 from spectral_forgetting.sweeps.jobs.sources import code_of, digests, fingerprint
@@ -85,6 +86,7 @@ class Run:
         return list(dict.fromkeys(lines))
 
     def _try(self, name: str, sweep: Sweep) -> list[Trial]:
+        require_takers(name, sweep)
         points = points_of(sweep, self.config.seed, numbered=name in PAPER_SWEEPS)
         trials = [try_point(name, sweep, point, self.config.simulator) for point in points]
         # Sampled rates are compared with one another, so all rest on as many tasks.
@@ -168,5 +170,7 @@ class Run:
         caption = yaml.safe_dump(
             shown, sort_keys=False, default_flow_style=None, allow_unicode=True
         )
-        settings = {"layout": layout, "caption": caption}
-        return self._figure(name, "sweep_figure", [name], settings)
+        results, files = try_formulas(name, sweep)
+        settings = {"layout": layout, "caption": caption, "formulas": [results, digests(files)]}
+        job = self._figure(name, "sweep_figure", [name], settings)
+        return replace(job, sources=job.sources | digests(files))

@@ -80,7 +80,8 @@ def _examine(sweep: Sweep, point: Point, family_simulator: str) -> Trial:
         if furthest >= sweep.horizons[0]:
             reach[name] = furthest
         is_wanted_beside = sweep.trajectories and point.is_in_random_order
-        if sweep.paths and (furthest < last or is_wanted_beside):
+        is_only_exact = name == "worst_forgetting" and name in reach
+        if sweep.paths and not is_only_exact and (furthest < last or is_wanted_beside):
             asked, method = _simulator(sweep, law.simulators(quantity, order), family_simulator)
             longest = MAX_RESAMPLED_HORIZON if method == "resampled" else MAX_SIMULATED_HORIZON
             if longest >= sweep.horizons[0]:

@@ -3,7 +3,7 @@
 import math
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat, JsonValue, model_validator
 
 from spectral_forgetting.curve import MAX_HORIZON
 from spectral_forgetting.sweeps.config.fields import (
@@ -24,6 +24,7 @@ from spectral_forgetting.sweeps.jobs.posing import is_function, quantity_name
 MAX_SIMULATED_HORIZON = 50_000
 MAX_RESAMPLED_HORIZON = 20_000
 MAX_GRID, MAX_REPEATS, MAX_VALUES = 1000, 100_000, 2_000_000
+_MOST_FORMULAS = 4
 _MOST_QUANTITIES, _PATHS, _PATHS_OF_A_REPEAT = 9, 400, 8
 
 _AnyHorizons = Annotated[
@@ -44,6 +45,16 @@ _Names = Annotated[
     list[str], Field(min_length=1, max_length=_MOST_QUANTITIES), BeforeValidator(listed)
 ]
 _Scale = Annotated[Literal["log", "linear"], BeforeValidator(lambda word: str(word).lower())]
+_Formulas = Annotated[list[str], Field(max_length=_MOST_FORMULAS), BeforeValidator(listed)]
+
+
+def _rising(pair: list[float]) -> list[float]:
+    if pair[0] >= pair[1]:
+        raise ValueError("not rising")
+    return pair
+
+
+_Range = Annotated[list[FiniteFloat], Field(min_length=2, max_length=2), AfterValidator(_rising)]
 
 
 class Scales(Section):
@@ -59,6 +70,15 @@ class FigureKeys(Section):
     x: str | None = Field(default=None, description="a varied name, or horizon")
     series: str | None = Field(default=None, description="a varied name, or horizon")
     scale: Scales = Field(default=Scales(), description="a section, like {x: log, y: linear}")
+    limits: dict[str, _Range] = Field(
+        default={}, description="x, y or a quantity with a rising pair, like {y: [1e-6, 1]}"
+    )
+    lines: dict[str, _Formulas] = Field(
+        default={},
+        description=f"quantities with up to {_MOST_FORMULAS} functions, like "
+        "{forgetting: [mine.py:bound]}",
+    )
+    join: bool = Field(default=True, description="true, or false for markers alone")
     labels: dict[str, Annotated[str, Field(max_length=200)]] = Field(
         default={}, description="names with short texts, like {dimension: 'features $p$'}"
     )
@@ -118,6 +138,12 @@ class Sweep(Section):
     def is_of_forgetting_alone(self) -> bool:
         """Whether it has F of one law at each point, and so can have rates and bounds."""
         return self.quantity_names == ["forgetting"] and not self.repeats
+
+    @property
+    def formulas(self) -> list[str]:
+        """The functions under `figure.lines`, once each."""
+        lines = self.figure.lines.values() if self.figure else []
+        return list(dict.fromkeys(source for sources in lines for source in sources))
 
     @property
     def drawn_seed(self) -> str:

@@ -1,10 +1,8 @@
 """From the plain settings of a point to its law, its order and its quantities."""
 
-import inspect
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,10 +10,16 @@ from typing import Any
 import spectral_forgetting
 from spectral_forgetting import AngleRichness, FiniteLaw, Replay, SampledLaw, SharedNullSpike
 from spectral_forgetting.learning.updates import UpdateLike, update_from
+from spectral_forgetting.sweeps.jobs.keywords import (
+    keywords_of,
+    require_values,
+    takes_any,
+    with_values,
+)
 from spectral_forgetting.sweeps.jobs.user_code import UserCode, names_a_function
 
 FAMILIES = {"spike": SharedNullSpike, "richness": AngleRichness}
-_UPDATE_KEYS = ("ridge", "gradient_steps", "step_size", "relaxation", "replay")
+UPDATE_KEYS = ("ridge", "gradient_steps", "step_size", "relaxation", "replay")
 
 
 @dataclass(frozen=True)
@@ -29,37 +33,44 @@ class Posed:
 
 
 def pose(source: str, given: dict[str, Any], measured: list[str]) -> Posed:
-    """Build a law. `order`, `seed` and the update are ours, unless its function takes them."""
+    """Build a law. Its order and its update are applied for it, unless its function takes them."""
     code, arguments = UserCode(), deepcopy(given)  # a function may change them
-    function = _function(source, code)
-    parameters = inspect.signature(function).parameters
-    order = "random" if "order" in parameters else code.resolved(arguments.pop("order", "random"))
+    function = law_function(source, code)
+    parameters, is_open = keywords_of(function, "law"), takes_any(function)
+
+    def resolved(value: Any, role: str) -> Any:
+        if not names_a_function(value):
+            return value
+        return with_values(value, code.function(value), role, given)
+
+    order = (
+        "random" if "order" in parameters else resolved(arguments.pop("order", "random"), "order")
+    )
     if "seed" not in parameters:
         arguments.pop("seed", None)
 
-    takes_any = any(parameter.kind == parameter.VAR_KEYWORD for parameter in parameters.values())
-    ours = [key for key in _UPDATE_KEYS if key in arguments]
+    ours = [key for key in UPDATE_KEYS if key in arguments]
     if is_function(source):
-        ours = [key for key in ours if key not in parameters and not takes_any]
+        ours = [key for key in ours if key not in parameters and not is_open]
     beside, named = {key: arguments.pop(key) for key in ours}, arguments.get("update")
-    is_passed_on = "update" in parameters or takes_any
+    is_passed_on = "update" in parameters or is_open
     # A function of the user's may have words of its own for its updates.
     is_its_own = is_passed_on and is_function(source) and not beside
     update = None
     if not is_its_own or isinstance(named, dict) or names_a_function(named):
         arguments.pop("update", None)
-        update = _update(named, beside, code)
+        update = _update(named, beside, resolved)
         if is_passed_on:
             arguments["update"], update = update, None
 
-    _require_arguments(source, function, arguments)
-    law = function(**arguments)
+    require_values(source, parameters, arguments)
+    law = function(**{name: arguments[name] for name in arguments if is_open or name in parameters})
     if not isinstance(law, FiniteLaw | SampledLaw | SharedNullSpike | AngleRichness):
         raise ValueError(
             f"{source} gave a {type(law).__name__}; it must return a law, such as a FiniteLaw "
             "or a SampledLaw"
         )
-    quantities = {quantity_name(each): code.resolved(each) for each in measured}
+    quantities = {quantity_name(each): resolved(each, "quantity") for each in measured}
     law = law if update is None else law.with_update(update)
     return Posed(law, order, quantities, list(parameters))
 
@@ -73,7 +84,8 @@ def is_function(law: str) -> bool:
     return names_a_function(law) or law.endswith(".py")
 
 
-def _function(law: str, code: UserCode) -> Callable[..., Any]:
+def law_function(law: str, code: UserCode) -> Callable[..., Any]:
+    """Give the function that builds a law: a family, the user's own, or the reader of a file."""
     if law in FAMILIES:
         return FAMILIES[law]
     if is_function(law):
@@ -86,32 +98,18 @@ def _function(law: str, code: UserCode) -> Callable[..., Any]:
     return partial(spectral_forgetting.load_tasks, Path(law).expanduser())
 
 
-def _update(given: Any, beside: dict[str, Any], code: UserCode) -> UpdateLike:
+def _update(given: Any, beside: dict[str, Any], resolved: Callable[[Any, str], Any]) -> UpdateLike:
     """A key beside `update` may only complete it, as a step size completes a count."""
     settings = given if isinstance(given, dict) else {}
     is_whole = given == "exact" or names_a_function(given)
-    if not (given is None or is_whole or isinstance(given, dict)) or settings.keys() - _UPDATE_KEYS:
+    if not (given is None or is_whole or isinstance(given, dict)) or settings.keys() - UPDATE_KEYS:
         raise ValueError(
             f"the update {given} is not one of: exact, FILE.py:FUNCTION, {{ridge: P}}, "
             "{relaxation: F}, {gradient_steps: N, step_size: S}, {replay: ROWS}"
         )
     if twice := [key for key in beside if key in settings or (is_whole and key != "replay")]:
         raise ValueError(f"update and {twice[0]} both set the update; leave out one of them")
-    settings = {key: code.resolved(value) for key, value in (settings | beside).items()}
+    settings = {key: resolved(value, "schedule") for key, value in (settings | beside).items()}
     rows = settings.pop("replay", None)
-    update = code.function(given) if names_a_function(given) else update_from(**settings)
+    update = resolved(given, "update") if names_a_function(given) else update_from(**settings)
     return update if rows is None else Replay(rows, update)
-
-
-def _require_arguments(law: str, function: Callable[..., Any], given: dict[str, Any]) -> None:
-    parameters = inspect.signature(function).parameters.values()
-    named = [p for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
-    names = [parameter.name for parameter in named if parameter.name != "progress"]
-    takes_any = any(parameter.kind == parameter.VAR_KEYWORD for parameter in parameters)
-    if not takes_any and (unknown := [name for name in given if name not in names]):
-        close = get_close_matches(unknown[0], [*names, "order", "seed", "update"], n=1)
-        hint = f" (did you mean {close[0]}?)" if close else ""
-        takes = ", ".join(names) or "none"
-        raise ValueError(f"{law} has no argument {unknown[0]}{hint}; it takes {takes}")
-    if missing := [p.name for p in named if p.default is p.empty and p.name not in given]:
-        raise ValueError(f"{law} needs {' and '.join(missing)}; give it under with:")

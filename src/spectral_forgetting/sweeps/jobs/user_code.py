@@ -39,10 +39,6 @@ class UserCode:
     def __init__(self) -> None:
         self._modules: dict[Path, ModuleType] = {}
 
-    def resolved(self, value: Any) -> Any:
-        """The function, if the value names one."""
-        return self.function(value) if names_a_function(value) else value
-
     def function(self, source: str) -> Callable[..., Any]:
         """From FILE.py:FUNCTION."""
         if not names_a_function(source):
