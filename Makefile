@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: figures gallery test check reference lint format types report bench bench-coverage wheel-test pins
+.PHONY: figures gallery test check reference lint format types report docs bench bench-coverage wheel-test pins
 
 figures: $(READY)
 	$(BIN)/python -m snakemake
@@ -23,6 +23,9 @@ gallery: $(READY)
 
 report: figures
 	$(BIN)/python -m snakemake --report report.html
+
+docs: $(READY)
+	$(BIN)/python docs/api.py api/index.html
 
 lint: $(READY)
 	$(BIN)/ruff check

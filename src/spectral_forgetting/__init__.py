@@ -1,12 +1,16 @@
 """Exact and sampled forgetting curves for continual linear regression.
 
+A law is a distribution of tasks: a `FiniteLaw`, a `SampledLaw`, or one of the paper's families,
+`SharedNullSpike` and `AngleRichness`. `load_tasks` reads a finite law from a file. A law's methods
+give exact answers, `simulate` gives estimates, and `train` follows one path.
+
 Theorem numbers refer to Xu and Ma, arXiv:2604.13460v1. Only the names in `__all__` are public.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 if TYPE_CHECKING:
     from spectral_forgetting.analysis.analyze import analyze

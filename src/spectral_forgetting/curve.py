@@ -30,9 +30,10 @@ ONE_PATH = "exact: one path, which draws nothing"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Curve:
-    """Values at sorted, distinct horizons, and the method that gave them.
+    """A curve holds values at sorted, distinct `horizons`, and the `method` that gave them.
 
-    `log10` is −inf only for an exact zero, and NaN for a value that is unresolved.
+    `log10` is −inf only for an exact zero. It is NaN for a value that is unresolved: one that
+    round-off hides, or that too few sampled paths support.
     `relative_error` estimates how far a finite law's exact values can be off. It is None for
     closed forms, which are right to float64's last digits, and for sampled values. If a
     quantity can be negative, `log10` is of its size, and `signs` has ±1 for each value. An
@@ -53,11 +54,11 @@ class Curve:
             return 10.0**self.log10 * (1 if self.signs is None else self.signs)
 
     def local_rates(self) -> Floats:
-        """Appendix D's decay per step between adjacent horizons; NaN next to a zero."""
+        """Compute Appendix D's decay per step between adjacent horizons. It is NaN beside a 0."""
         return 10.0 ** (np.diff(self._drawable) / np.diff(self.horizons))
 
     def to_dict(self) -> dict[str, Any]:
-        """Columns with one row per horizon, as `pandas.DataFrame` takes them."""
+        """Give columns with one row per horizon, as `pandas.DataFrame` takes them."""
         columns = {"horizon": self.horizons, "value": self.values, "log10": self.log10}
         if self.relative_error is not None:
             columns["relative_error"] = self.relative_error
@@ -104,7 +105,7 @@ class Curve:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Estimate(Curve):
-    """The mean of independent `samples`: paths, or groups of paths for the resampled method.
+    """An estimate is a mean of independent `samples`, which are paths or resampled groups.
 
     `effective_sample_size` is (Σx)²/Σx², the number of samples that the mean really rests on, and
     `effective_paths` counts its `paths` in the same way. These and `relative_standard_error`
@@ -120,14 +121,14 @@ class Estimate(Curve):
 
     @property
     def standard_error(self) -> Floats:
-        """In the units of `values`."""
+        """The standard error of each value, in the units of `values`."""
         if self.known_standard_error is None:
             return self.relative_standard_error * np.abs(self.values)
         return self.known_standard_error
 
     @property
     def log10_standard_error(self) -> Floats:
-        """Also where the values lie outside float64's range."""
+        """The logarithm of the standard error, which also holds outside float64's range."""
         if self.known_standard_error is None:
             return log10(self.relative_standard_error) + self.log10
         return log10(self.known_standard_error)
@@ -148,7 +149,7 @@ class Estimate(Curve):
         return self.effective_paths < max(fewest, share * self.paths)
 
     def log10_interval(self, confidence: float = 0.95) -> tuple[Floats, Floats]:
-        """The ends of Student's t interval; the lower is −inf where the interval reaches 0."""
+        """Compute log₁₀ of the ends of Student's t interval. An end at or below 0 is −inf."""
         from scipy.special import stdtrit
 
         if not 0 < confidence < 1:
@@ -157,7 +158,7 @@ class Estimate(Curve):
         return self.log10 + log10(np.maximum(1 - reach, 0)), self.log10 + log10(1 + reach)
 
     def to_dict(self) -> dict[str, Any]:
-        """Columns with one row per horizon, as `pandas.DataFrame` takes them."""
+        """Give columns with one row per horizon, as `pandas.DataFrame` takes them."""
         return super().to_dict() | {
             "relative_standard_error": self.relative_standard_error,
             "effective_sample_size": self.effective_sample_size,

@@ -16,8 +16,9 @@ MAX_EIGENSPACE_ENTRIES = 20_000_000
 
 @dataclass(frozen=True, eq=False)
 class Spectrum:
-    """The distinct `levels` of S from the top down, their `multiplicities`, and `beta`.
+    """A spectrum has the distinct eigenvalues of S, or `levels`, from the top down.
 
+    Beside them stand their `multiplicities`, and the coefficients `beta` of Theorem 3.2:
     F(k) = Σ beta[r, s]·Γ_rs(k)/k, where Γ_rs(k) = Σₜ levels[r]^(k−t)·levels[s]^(t−1), t = 1 … k−1.
     """
 

@@ -53,10 +53,8 @@ class Values:
         scale = np.fmax(self._log10_size(), other._log10_size())
         scale = np.where(np.isfinite(scale), scale, 0)
         first, second = self.at_scale(scale), other.at_scale(scale)
-        round_off, truncation = (
-            first.round_off + second.round_off,
-            first.truncation + second.truncation,
-        )
+        round_off = first.round_off + second.round_off
+        truncation = first.truncation + second.truncation
         return self.of(first.scaled + second.scaled, round_off, scale, truncation)
 
     def at_scale(self, log10_scale: Floats) -> Self:

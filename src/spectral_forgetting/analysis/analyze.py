@@ -82,9 +82,10 @@ def inputs_of(law: FiniteLaw, options: Options) -> Inputs:
         Task(name=name, rows=rows, rank=rank, probability=probability)
         for name, rows, rank, probability in zip(*columns, strict=True)
     ]
-    residual = (
-        origin.relative_residual if described.solution is None else described.relative_residual
-    )
+    if described.solution is None:
+        residual = origin.relative_residual
+    else:
+        residual = described.relative_residual
     return Inputs(
         file=origin.file,
         tasks=tasks,

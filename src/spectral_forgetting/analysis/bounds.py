@@ -21,11 +21,9 @@ def log10_upper_bound(law: FiniteLaw, order: Any, horizons: Ints) -> Floats:
 
 def log10_classical_bound(law: FiniteLaw, order: Any, horizons: Ints) -> Floats:
     """Compute Kaczmarz's bound on the squared error."""
-    return (
-        law.error_bounds(horizons)[0].log10
-        if _decays(law, order)
-        else np.full(len(horizons), np.nan)
-    )
+    if _decays(law, order):
+        return law.error_bounds(horizons)[0].log10
+    return np.full(len(horizons), np.nan)
 
 
 def falling_bound(law: FiniteLaw, order: Any, quantity: Quantity) -> Callable[[int], float] | None:

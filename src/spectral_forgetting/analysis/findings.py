@@ -77,9 +77,10 @@ def findings(
     """Compute the table at these horizons, and the same curves on a grid for drawing."""
     in_order = law.order(order)
     peak, last = _exact_peak(landmarks.get(FORGETTING)), int(horizons[-1])
-    drawn_to = (
-        max(last, settled_from(law, order, landmarks, options.tolerance)) if landmarks else last
-    )
+    if landmarks:
+        drawn_to = max(last, settled_from(law, order, landmarks, options.tolerance))
+    else:
+        drawn_to = last
     reach = max(horizons[horizons <= max(run.reach for run in runs)], default=last)
     steps = _single_steps(in_order, int(reach))
     grid = np.union1d(_grid(in_order, drawn_to, peak), np.r_[horizons, steps])
@@ -131,10 +132,8 @@ def _grid(order: Order, last: int, peak: Peak | None) -> Ints:
     """Horizons to draw, spread over a logarithmic axis."""
     if order.is_independent:
         return np.union1d(log_grid(1, last), [peak.horizon if peak else 1])
-    steps, spread = (
-        np.arange(1, min(last, 2 * order.period, 2 * FEW_TASKS) + 1),
-        log_grid(1, last, 6),
-    )
+    steps = np.arange(1, min(last, 2 * order.period, 2 * FEW_TASKS) + 1)
+    spread = log_grid(1, last, 6)
     return np.r_[steps, spread[spread < order.period], ends_of_passes(spread, order.period)]
 
 
@@ -170,11 +169,9 @@ def _curves(
     else:
         # The recursion passes every horizon anyway, so F's peak is sought among them all.
         is_stepped = law.order(order).is_independent and law.has_rate() and last <= _EVERY_HORIZON
-        more = (
-            np.arange(1, last + 1)
-            if is_stepped and FORGETTING in run.quantities
-            else grid[grid <= last]
-        )
+        more = grid[grid <= last]
+        if is_stepped and FORGETTING in run.quantities:
+            more = np.arange(1, last + 1)
         found = law.curves(names, np.r_[reached, more], order, progress=progress)
     return dict(zip(run.quantities, found.values(), strict=True))
 

@@ -73,10 +73,8 @@ def minutes_needed(
     if has_expansion(law, order):
         is_short, minutes = not runs[0].any_horizon, law.minutes(MAX_HORIZON, order)
     else:
-        is_short, minutes = (
-            runs[0].reach < last,
-            law.minutes(last, order, trajectories=runs[0].paths),
-        )
+        is_short = runs[0].reach < last
+        minutes = law.minutes(last, order, trajectories=runs[0].paths)
     return minutes * len(options.orders) if is_short and math.isfinite(minutes) else None
 
 

@@ -30,9 +30,9 @@ class Check(BaseModel):
     def passed(self) -> bool:
         if self.value is None:
             return False
-        return (
-            self.value <= self.threshold if self.relation == "≤" else self.value >= self.threshold
-        )
+        if self.relation == "≤":
+            return self.value <= self.threshold
+        return self.value >= self.threshold
 
 
 class Claim(BaseModel):

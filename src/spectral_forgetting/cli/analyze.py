@@ -24,16 +24,28 @@ class Sampling(StrEnum):
 def analyze(
     context: typer.Context,
     file: shared.File,
-    horizons: Annotated[str | None, Option(metavar="K,K,…", help="For example 4,16,64.")] = None,
-    tolerance: Annotated[float, Option(help="Say when a curve stays this near its limit.")] = 1e-3,
+    horizons: Annotated[
+        str | None,
+        Option(metavar="K,K,…", help="Give the curves after so many steps, like 4,16,64."),
+    ] = None,
+    tolerance: Annotated[
+        float, Option(help="Report from which step a curve stays this near its limit.")
+    ] = 1e-3,
     sampling: Annotated[
         Sampling,
-        Option(case_sensitive=False, help="norm: by squared norm. optimal: the largest gap."),
+        Option(
+            case_sensitive=False,
+            help="Draw tasks equally often, by squared norm, or so that ρ is least.",
+        ),
     ] = Sampling.uniform,
     probabilities: shared.Probabilities = None,
     order: Annotated[
         list[str] | None,
-        Option(help="random, shuffled, cyclic, greedy, or tasks like 2,0,1 or b,a; repeatable."),
+        Option(
+            metavar="ORDER",
+            help="The order of the tasks: random (the default), shuffled, cyclic, greedy, or a "
+            "list like 2,0,1. Repeat it to compare orders.",
+        ),
     ] = None,
     ridge: shared.Ridge = None,
     gradient_steps: shared.GradientSteps = None,
@@ -53,7 +65,8 @@ def analyze(
     fit_targets: shared.FitTargets = False,
     rank_tolerance: shared.RankTolerance = None,
     keep_misfit: Annotated[
-        bool, Option("--keep-misfit", help="Treat even a tiny residual as real, not rounding.")
+        bool,
+        Option("--keep-misfit", help="Treat even a tiny residual as real, and not as rounding."),
     ] = False,
     task_column: shared.TaskColumn = None,
     y_column: shared.YColumn = None,
@@ -61,8 +74,12 @@ def analyze(
     feature_column: shared.FeatureColumn = None,
     decimal: shared.Decimal = None,
     first_row: shared.FirstRow = None,
-    minutes: Annotated[float | None, Option(help="About how long the curves may take.")] = None,
-    trajectories: Annotated[int | None, Option(min=8, help="Paths, if any are needed.")] = None,
+    minutes: Annotated[
+        float | None, Option(help="Spend about so many minutes on the curves.")
+    ] = None,
+    trajectories: Annotated[
+        int | None, Option(min=8, help="Sample so many paths for a curve that is not exact.")
+    ] = None,
     seed: shared.Seed = 0,
 ) -> None:
     """Report how fast the tasks in FILE forget."""

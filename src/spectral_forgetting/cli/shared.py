@@ -25,11 +25,15 @@ Classes = Annotated[
     bool, Option("--classes", help="The labels are classes, and each class gets an output.")
 ]
 ClassesPerTask = Annotated[
-    int | None, Option(min=1, help="Make a task of so many classes. This implies --classes.")
+    int | None,
+    Option(min=1, metavar="N", help="Make a task of so many classes. This implies --classes."),
 ]
-FirstTask = Annotated[int | None, Option(min=1, help="Give the first task so many classes.")]
+FirstTask = Annotated[
+    int | None, Option(min=1, metavar="N", help="Give the first task so many classes.")
+]
 ClassSeed = Annotated[
-    int | None, Option(min=0, help="Shuffle the classes with this seed before they are split.")
+    int | None,
+    Option(min=0, metavar="SEED", help="Shuffle the classes with this seed before they are split."),
 ]
 Ridge = Annotated[
     float | None, Option(help="Learn each task with this penalty on the change of the weights.")
@@ -45,7 +49,9 @@ Probabilities = Annotated[
 ]
 Plot = Annotated[Path | None, Option(help="Draw the result in a PNG, PDF or SVG file.")]
 Json = Annotated[bool, Option("--json", help="Print JSON in place of the report.")]
-BlockSize = Annotated[int | None, Option(min=1, help="Make a task of so many consecutive rows.")]
+BlockSize = Annotated[
+    int | None, Option(min=1, metavar="N", help="Make a task of so many consecutive rows.")
+]
 Rhs = Annotated[Path | None, Option(help="A file with the labels y, one line for each row.")]
 FitTargets = Annotated[
     bool, Option("--fit-targets", help="Replace the labels by their least-squares fit.")
@@ -53,22 +59,26 @@ FitTargets = Annotated[
 RankTolerance = Annotated[
     float | None, Option(help="Count singular values under this share of the largest as 0.")
 ]
-TaskColumn = Annotated[str | None, Option(help="The column or array that names the tasks.")]
+TaskColumn = Annotated[
+    str | None, Option(metavar="NAME", help="The column or array that names the tasks.")
+]
 YColumn = Annotated[
-    list[str] | None, Option(help="The column or array of the labels. Repeat it for more outputs.")
+    list[str] | None,
+    Option(metavar="NAME", help="The column or array of the labels. Repeat it for more outputs."),
 ]
 IgnoreColumn = Annotated[
-    list[str] | None, Option(help="Leave this column or array out. It can be repeated.")
+    list[str] | None,
+    Option(metavar="NAME", help="Leave this column or array out. It can be repeated."),
 ]
 FeatureColumn = Annotated[
     list[str] | None,
-    Option(help="Keep this column as a feature, though it looks like an index or a label."),
+    Option(metavar="NAME", help="Keep this column as a feature, whatever it looks like."),
 ]
 Decimal = Annotated[str | None, Option(help="The decimal mark, '.' or ',', if 1,234 is ambiguous.")]
 FirstRow = Annotated[
     str | None, Option(metavar="header|data", help="What a first row of 0, 1, 2, … is.")
 ]
-Seed = Annotated[int, Option(min=0, help="The seed of sampled orders and paths.")]
+Seed = Annotated[int, Option(min=0, metavar="SEED", help="The seed of sampled orders and paths.")]
 PICTURES = ".png", ".pdf", ".svg"
 _INPUTS = "file", "rhs", "test", "test_rhs", "start"
 

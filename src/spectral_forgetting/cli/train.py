@@ -21,23 +21,38 @@ def train(
     first_task: shared.FirstTask = None,
     class_seed: shared.ClassSeed = None,
     order: Annotated[
-        str, Option(help="cyclic, shuffled, random, greedy, tasks like 2,0,1, or FILE.py:FUNCTION.")
+        str,
+        Option(
+            help="The order of the tasks: cyclic, shuffled, random, greedy, a list like 2,0,1, "
+            "or FILE.py:FUNCTION."
+        ),
     ] = "cyclic",
-    steps: Annotated[int | None, Option(min=1, help="By default one pass.")] = None,
+    steps: Annotated[
+        int | None, Option(min=1, help="Learn so many tasks, in place of one pass.")
+    ] = None,
     ridge: shared.Ridge = None,
     gradient_steps: shared.GradientSteps = None,
     step_size: shared.StepSize = None,
     relaxation: shared.Relaxation = None,
     update: Annotated[
-        str | None, Option(metavar="FILE.py:FUNCTION", help="Your own update(w, X, y, path).")
+        str | None,
+        Option(
+            metavar="FILE.py:FUNCTION",
+            help="Learn each task by your function update(w, X, y, path).",
+        ),
     ] = None,
-    replay: Annotated[int | None, Option(min=0, help="Keep so many rows of each task.")] = None,
+    replay: Annotated[
+        int | None,
+        Option(
+            min=0, help="Keep so many rows of each task, and learn them again with the later ones."
+        ),
+    ] = None,
     start: shared.Start = None,
     probabilities: shared.Probabilities = None,
     plot: shared.Plot = None,
     as_json: shared.Json = False,
     save_weights: Annotated[
-        Path | None, Option(help="Write w after each step to an .npy, as steps × d × c.")
+        Path | None, Option(help="Write the weights after each step to an NPY or NPZ file.")
     ] = None,
     block_size: shared.BlockSize = None,
     rhs: shared.Rhs = None,
@@ -51,7 +66,10 @@ def train(
     decimal: shared.Decimal = None,
     first_row: shared.FirstRow = None,
     trajectories: Annotated[
-        int, Option(min=2, max=1_000_000, help="Shuffled orders to sample, if not all are tried.")
+        int,
+        Option(
+            min=2, max=1_000_000, help="In shuffled order, sample so many orders of over 7 tasks."
+        ),
     ] = 200,
     seed: shared.Seed = 0,
 ) -> None:

@@ -18,10 +18,8 @@ class Contour:
     def __init__(self, decades: int, rng: np.random.Generator) -> None:
         stretch = rng.uniform(1, 1.05)  # so that two runs do not share their quadrature's error
         angles = np.pi * (np.arange(_ON_THE_CIRCLE) + 0.5) / _ON_THE_CIRCLE
-        points, weights = (
-            [np.log(1.4 * stretch) + 1j * angles],
-            [np.full(len(angles), 1 / len(angles))],
-        )
+        points = [np.log(1.4 * stretch) + 1j * angles]
+        weights = [np.full(len(angles), 1 / len(angles))]
         along = 1j * _STEP * (np.arange(_ON_A_HYPERBOLA) + 0.5) - _ANGLE
         for decade in range(1, decades):
             scale = stretch * (4 * np.pi * _ANGLE - np.pi**2) / _STEP / 10.0 ** (decade + 1)

@@ -7,12 +7,10 @@ from spectral_forgetting.learning.orders import Order
 from spectral_forgetting.learning.problem import Problem
 from spectral_forgetting.learning.quantities import LOSS_INCREASE, Quantity
 
-ONE_PATH, RECURSION, ALL_MODES, REDUCED_BASIS = (
-    "one path",
-    "recursion",
-    "all modes",
-    "reduced basis",
-)
+ONE_PATH = "one path"
+RECURSION = "recursion"
+ALL_MODES = "all modes"
+REDUCED_BASIS = "reduced basis"
 MAX_DENSE_SPAN = 64
 # In floating-point operations: a minute, and one call of NumPy on small arrays.
 MINUTE, CALL = 1.5e12, 5e4

@@ -19,10 +19,8 @@ def floor(eigen: Eigenbasis, losses: Losses) -> Values:
     moment[:, span:], moment[span:] = columns, columns.T
 
     values = Losses(eigen.turned(losses.rows), losses.heights, span).of_moment(moment)
-    gap, norms = (
-        min(eigen.eigenvalues[-1] / eigen.condition, 0.5),
-        problem.task_condition * losses.traces,
-    )
+    gap = min(eigen.eigenvalues[-1] / eigen.condition, 0.5)
+    norms = problem.task_condition * losses.traces
     trace = np.trace(moment[:span, :span])
     bound = round_off_of_a_floor(problem, gap, norms, trace, np.abs(values) / gap, values)
     return Values.of(values[:, None], 100 * ROUND_OFF * bound[:, None])

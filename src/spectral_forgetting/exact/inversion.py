@@ -68,8 +68,12 @@ class Transforms:
         # Round-off excites the slowest mode whatever its true share is, and it moves each gap.
         problem, rate = self.problem, 1 - self.gap
         norms = problem.task_condition * self.norms[:, None]
-        first = length(problem.start(with_identity=False)) * problem.first_round_off
-        bound = norms * first * decay / rate**2 + drift_of(problem, self.gap) * ks * sizes[0]
+        slowest = norms * decay / rate**2
+        bound = slowest * length(problem.start(with_identity=False)) * problem.extent
+        bound += drift_of(problem, self.gap) * ks * sizes[0]
+        # The start's own error moves a residual, and so a loss, in proportion to its root.
+        moved = np.sqrt(slowest) * problem.first_round_off
+        bound += moved * (2 * np.sqrt(sizes.sum(axis=0)) + ROUND_OFF * moved)
         if has_floor:
             trace = (self.traces[1, 0].T @ kernel).real
             steps = np.minimum(ks, 1 / self.gap)

@@ -47,20 +47,19 @@ def find_landmarks(trace: Callable[[Ints], Values], tolerance: float, limit: Val
 
     @cache
     def at(horizon: int) -> Values:
-        return (
-            on_the_grid[[_GRID.index(horizon)]] if horizon in _GRID else trace(np.array([horizon]))
-        )
+        if horizon in _GRID:
+            return on_the_grid[[_GRID.index(horizon)]]
+        return trace(np.array([horizon]))
 
     def curve(errors: int, log10_base: float) -> LogCurve:
         """The distance from a base, moved up by so many times its error."""
 
         @cache
         def log10_distance(horizon: int) -> float:
-            values = (
-                at(horizon) + Values.of(-1, 0, log10_base)
-                if log10_base > -math.inf
-                else at(horizon)
-            )
+            if log10_base > -math.inf:
+                values = at(horizon) + Values.of(-1, 0, log10_base)
+            else:
+                values = at(horizon)
             moved = np.abs(values.scaled) + (errors * values.error if errors else 0)
             return float((log10(np.maximum(moved, 0)) + values.log10_scale)[0])
 

@@ -47,11 +47,9 @@ def recursion(
             summed[:] = operator(summed) + step(moment)
         moment = operator(moment)
         if abs(power := math.frexp(np.abs(moment).max())[1]) > 100:
-            moment, past, exponent = (
-                np.ldexp(moment, -power),
-                np.ldexp(past, -power),
-                exponent + power,
-            )
+            moment = np.ldexp(moment, -power)
+            past = np.ldexp(past, -power)
+            exponent = exponent + power
         if t in wanted:
             own = (losses[number][:, :size] for number in drawn)
             met = [np.vdot(rows @ summed, rows) for rows, summed in zip(own, past, strict=True)]

@@ -4,6 +4,7 @@ The recursion becomes Â = (σ + T)⁻¹A₀ and Ẑⱼ = (σ + T)⁻¹(MⱼÂM�
 of the identity are solved entry by entry, and in a basis of modes the rest is a division too.
 """
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -21,6 +22,7 @@ from spectral_forgetting.exact.operator import Operator
 from spectral_forgetting.learning.losses import Losses
 
 _CHUNK_ENTRIES = 3_000_000  # of the matrices that share one product with a basis
+_FORGOTTEN = 40  # times 1/gap steps leave 4e-18 of the start
 # F is a sum of such terms: the weighted steps that feed a Z, the loss that reads it, and its basis.
 Term = tuple[Operator, Floats, Modes]
 
@@ -50,9 +52,8 @@ class Resolvent:
         self._eigen, self._slowest, self._seed = eigen, slowest, seed
         self._decades, self._tolerance = decades, tolerance
         self._span, self._size, self._start = eigen.span, len(start), eigen.turned(start.T).T
-        self._operator = (
-            eigen.operator if self._size == self._span else eigen.operator_on(self._size)
-        )
+        has_identity = self._size > self._span
+        self._operator = eigen.operator_on(self._size) if has_identity else eigen.operator
         self._drift = -self._operator.mean_decrease(self._size)[: self._span, self._span :]
         self._contour = Contour(decades, np.random.default_rng([seed, 0]))
 
@@ -79,11 +80,8 @@ class Resolvent:
         modes, size, operator = self.all_modes, self._size, self._operator
 
         def term(matrix: Floats, own: Modes) -> Term:
-            return (
-                replace(operator, weights=operator.weights * losses.of_moment(matrix)),
-                matrix,
-                own,
-            )
+            weights = operator.weights * losses.of_moment(matrix)
+            return replace(operator, weights=weights), matrix, own
 
         for index, vector in enumerate(modes.basis):
             yield term(self._eigen.unpack(vector, size), modes.only(index))
@@ -116,9 +114,8 @@ class Resolvent:
         shifts = (1 - gap) * np.expm1(z) - gap
         parts = [self._solve(shifts, modes, first @ modes.basis.T, 0 * columns)]
         if columns.size:
-            parts.append(
-                self._solve(np.expm1(z), self._modes_for(added_by_labels, 0, 2), 0, columns)
-            )
+            modes = self._modes_for(added_by_labels, 0, 2)
+            parts.append(self._solve(np.expm1(z), modes, 0, columns))
         return parts
 
     def _modes_for(self, source: Source, pole: float, number: int) -> Modes:
@@ -126,7 +123,11 @@ class Resolvent:
             return self.all_modes
         basis = ReducedBasis(self._eigen, self._apply, source, pole)
         rng = np.random.default_rng([self._seed, number])
-        return basis.modes(self._slowest, self._decades, self._tolerance, rng)
+        decades = self._decades
+        if pole and self._eigen.problem.largest_offset:
+            # Above a floor, what decays is soon of no account, and crowded levels need no parting.
+            decades = min(decades, math.ceil(math.log10(_FORGOTTEN / self._gap)))
+        return basis.modes(self._slowest, decades, self._tolerance, rng)
 
     def _apply(self, vectors: Floats) -> tuple[Floats, Floats]:
         """Compute T of each packed matrix, and the columns that labels add to it."""
@@ -183,11 +184,8 @@ class Resolvent:
             terms, count = self.terms_in_all_modes(losses), self._size * (self._size + 1) // 2
             together = max(_CHUNK_ENTRIES // 10 // len(losses), 1)
         else:
-            terms, count, together = (
-                self._terms_by_task(losses),
-                len(self._eigen.problem.data.drawn),
-                1,
-            )
+            terms, count = self._terms_by_task(losses), len(self._eigen.problem.data.drawn)
+            together = 1
         for done in range(0, count, together):
             chunk = list(islice(terms, together))
             images = (
@@ -214,8 +212,8 @@ class Resolvent:
         if self._size > self._span:
             mean_step = step.weights.sum() * np.eye(self._size) - step.mean_decrease(self._size)
         for part, along in zip(self._moments, pulled, strict=True):
-            columns = (
-                times_real(part.columns.mT, mean_step.T).mT if part.columns.any() else part.columns
-            )
+            columns = part.columns
+            if columns.any():
+                columns = times_real(columns.mT, mean_step.T).mT
             solved.append(self._solve(part.shifts, modes, along, columns))
         return self._read([loss], solved)

@@ -101,10 +101,8 @@ class Zeros:
 
     def _sequence(self, order: Order, steps: int) -> list[int]:
         start = self._problem.start(with_identity=not self._problem.is_consistent)
-        path, sequence = (
-            Paths(self._problem, order, steps, start[None], np.random.default_rng(0)),
-            [],
-        )
+        path = Paths(self._problem, order, steps, start[None], np.random.default_rng(0))
+        sequence = []
         while path.t < steps:
             path.step()
             sequence.append(int(path.last[0]))
@@ -153,10 +151,8 @@ class Zeros:
         problem = self._problem
         if problem.is_at_rest or not (problem.is_consistent and problem.update.is_exact_fit):
             return problem.is_at_rest
-        errors, (owners, _) = (
-            problem.start(with_identity=False),
-            problem.places[:, problem.data.drawn],
-        )
+        errors = problem.start(with_identity=False)
+        owners, _ = problem.places[:, problem.data.drawn]
         return bool(np.all(owners >= 0)) and all(
             batch.rank == self._span
             or (

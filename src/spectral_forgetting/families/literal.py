@@ -63,8 +63,6 @@ class LiteralSimulator:
                 stacked, recent = np.vstack(recent), []
                 summed += stacked.T @ stacked
             if step in horizons:
-                loss, unit = (
-                    max(error @ summed @ error, 0),
-                    log10_size - math.log10(step * self._rank),
-                )
+                loss = max(error @ summed @ error, 0)
+                unit = log10_size - math.log10(step * self._rank)
                 yield loss, _ROUND_OFF * summed.diagonal().max(), unit

@@ -67,30 +67,30 @@ class AxialLaw(ExactLaw):
         return AxialTheory(self.dimension, self.rank, self.reservoir, self._moment)
 
     def visible_gap(self, *, progress: Progress | None = None) -> float:
-        """1 − ρ on the span that the tasks see, in closed form."""
+        """Compute 1 − ρ on the span that the tasks see, in closed form."""
         return self._theory.gaps[1]
 
     def forgetting(self, horizons: ArrayLike, *, progress: Progress | None = None) -> Curve:
-        """F(k), the expected mean loss on the k tasks met (Theorem 3.1), in closed form."""
+        """Compute F(k), the expected mean loss on the k tasks met (Theorem 3.1), in closed form."""
         checked = checked_horizons(horizons)
         return Curve(checked, self._theory.log10_forgetting(checked), "exact: closed form")
 
     def squared_error(self, horizons: ArrayLike, *, progress: Progress | None = None) -> Curve:
-        """E‖wₖ − w*‖², in closed form."""
+        """Compute E‖wₖ − w*‖², in closed form."""
         checked = checked_horizons(horizons)
         return Curve(checked, self._theory.log10_squared_error(checked), "exact: closed form")
 
     def spectrum(self, *, progress: Progress | None = None) -> Spectrum:
-        """Levels, β, ρ, η, c_top and the top eigenspace (Theorems 3.2 and 4.1)."""
+        """Find the levels, β, ρ, η, c_top and the top eigenspace (Theorems 3.2 and 4.1)."""
         return self._theory.spectrum()
 
     def sample(self, count: int, *, seed: Seed = 0) -> FiniteLaw:
-        """`count` drawn tasks, equally likely. Their rate is Appendix D's ρ̂, biased upward."""
+        """Draw a finite law of `count` tasks. Its rate is Appendix D's ρ̂, biased upward."""
         require_size(whole_number("count", count, 1, 1_000_000) * self.rank, self.dimension)
         return self.with_update(None).sample(count, seed=seed)
 
     def sampled_rate(self, count: int, *, seed: Seed = 0) -> float:
-        """The rate of `sample(count, seed=seed)`, found faster.
+        """Compute the rate of `sample(count, seed=seed)`, by a faster route.
 
         Every task sees all that lies outside u and the reservoir, so that part can be left out.
         """

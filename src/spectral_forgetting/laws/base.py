@@ -78,19 +78,19 @@ class ExactLaw(Law):
 
     @abstractmethod
     def visible_gap(self, *, progress: Progress | None = None) -> float:
-        """1 − ρ on the span that the tasks see, accurate however small it is."""
+        """Compute 1 − ρ on the span that the tasks see, accurately however small it is."""
 
     @abstractmethod
     def forgetting(self, horizons: ArrayLike, *, progress: Progress | None = None) -> Curve:
-        """F(k), the expected mean loss on the k tasks met so far (Theorem 3.1)."""
+        """Compute F(k), the expected mean loss on the k tasks met so far (Theorem 3.1)."""
 
     @abstractmethod
     def squared_error(self, horizons: ArrayLike, *, progress: Progress | None = None) -> Curve:
-        """E‖wₖ − w*‖², including any part of w* that no task sees."""
+        """Compute E‖wₖ − w*‖², including any part of w* that no task sees."""
 
     @abstractmethod
     def spectrum(self, *, progress: Progress | None = None) -> Spectrum:
-        """Levels, β, ρ, η, c_top and the top eigenspace (Theorems 3.2 and 4.1)."""
+        """Find the levels, β, ρ, η, c_top and the top eigenspace (Theorems 3.2 and 4.1)."""
 
     @abstractmethod
     def _sees_everything(self) -> bool:
@@ -105,22 +105,25 @@ class ExactLaw(Law):
         """S(A) for a checked A."""
 
     def rate(self, *, progress: Progress | None = None) -> float:
-        """The paper's ρ = ‖S‖, which is 1 when no task sees some direction."""
+        """Compute the paper's rate ρ = ‖S‖, which is 1 when no task sees some direction."""
         return 1 - self.visible_gap(progress=progress) if self._sees_everything() else 1.0
 
     def upper_bound(self, horizons: ArrayLike, *, visible: bool = False) -> Curve:
-        """Theorem 4.2. With `visible`, on the span that the tasks see, where it always decays."""
+        """Compute the upper bound on F of Theorem 4.2.
+
+        With `visible`, it is taken on the span that the tasks see, where it always decays.
+        """
         visible = switch("visible", visible)
         gap = self.visible_gap() if visible or self._sees_everything() else 0.0
         scale = self._log10_bound_scale(visible=visible)
         return exponential_bound(checked_horizons(horizons), gap, scale)
 
     def apply(self, matrix: ArrayLike) -> Floats:
-        """S(A) = E[PAP] for a symmetric d × d matrix."""
+        """Compute S(A) = E[PAP] for a symmetric d × d matrix."""
         return self._apply(symmetric_matrix(matrix, self.dimension))
 
     def invisibility(self, matrix: ArrayLike) -> float:
-        """Proposition 4.3's score E‖PAP‖²/‖A‖², whose maximum over A is ρ."""
+        """Compute Proposition 4.3's score E‖PAP‖²/‖A‖², whose maximum over A is ρ."""
         checked = symmetric_matrix(matrix, self.dimension)
         if not checked.any():
             raise ValueError("invisibility is undefined for the zero matrix")

@@ -56,7 +56,9 @@ MAX_OPTIMISED_TASKS = 5000
 
 
 class FiniteLaw(LoopLaw, ExactLaw):
-    """Task j, an nⱼ × d array with the loss ‖Xⱼw − yⱼ‖²/nⱼ, comes up with probability pⱼ.
+    """A law on a list of tasks.
+
+    Task j is an nⱼ × d array with the loss ‖Xⱼw − yⱼ‖²/nⱼ, and comes up with probability pⱼ.
 
     The labels yⱼ are Xⱼ·`target`, or are given as `labels`, which need not agree. With neither,
     results are averaged over unit targets. Several outputs are columns, and their losses add.
@@ -508,9 +510,10 @@ class FiniteLaw(LoopLaw, ExactLaw):
     def _require_the_papers_case(self, what: str, instead: str) -> None:
         self._steady("spectrum or bound")
         if not self.has_bound():
-            reason = (
-                "no w fits these labels" if self._update.is_exact_fit else f"this is {self._update}"
-            )
+            if self._update.is_exact_fit:
+                reason = "no w fits these labels"
+            else:
+                reason = f"this is {self._update}"
             raise ValueError(
                 f"{what} the exact fit of tasks that share a solution, and {reason}; use {instead}"
             )

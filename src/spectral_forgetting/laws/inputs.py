@@ -187,9 +187,9 @@ def checked_test(
 
 def checked_start(given: ArrayLike | None, dimension: int, outputs: int | None) -> Floats:
     """As dimension × outputs. One vector serves every output."""
-    start = (
-        np.zeros((dimension, 1)) if given is None else checked_weights("start", given, dimension)
-    )
+    start: Floats = np.zeros((dimension, 1))
+    if given is not None:
+        start = checked_weights("start", given, dimension)
     if start.shape[1] not in (1, outputs or start.shape[1]):
         raise ValueError(f"start has {start.shape[1]} outputs, but the law has {outputs}")
     return np.broadcast_to(start, (dimension, outputs or start.shape[1]))

@@ -11,7 +11,11 @@ from spectral_forgetting.laws.axial import AxialLaw, Shape, orthonormalised
 
 
 class AngleRichness(AxialLaw):
-    """Null spaces at a fixed angle to the target, drawn from a reservoir of dimension L."""
+    """The paper's richness family, whose null spaces lie at a fixed angle to the target.
+
+    The target is the first axis. The null spaces are drawn within the next `reservoir` axes, whose
+    number is the paper's L.
+    """
 
     def __init__(self, dimension: int, rank: int, reservoir: int, angle_degrees: float) -> None:
         super().__init__(dimension, rank)

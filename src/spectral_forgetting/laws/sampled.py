@@ -28,10 +28,10 @@ MAX_RESAMPLED_DIMENSION = 400
 
 
 class SampledLaw(LoopLaw):
-    """`draw(rng)` gives one n × d task X, or a pair (X, y), from a NumPy generator.
+    """A law that is known only through a function that draws its tasks.
 
-    The function must keep no state and use no other randomness: paths call it in no fixed order.
-    For tasks in a given order, list them in a FiniteLaw and pass `order`.
+    `draw(rng)` gives one n × d task X, or a pair (X, y), from a NumPy generator. It must keep no
+    state and use no other randomness, because paths call it in no fixed order.
 
     Without labels, each task's are X·`target`, and with no target either, results are averaged over
     unit targets. With both, the labels are learned and the target measures the squared error.
@@ -56,11 +56,10 @@ class SampledLaw(LoopLaw):
         first = inputs.checked_task(
             "a drawn task", given, None if self._target is None else len(self._target)
         )
-        labels = (
-            []
-            if label is None
-            else [inputs.checked_label("the y of a drawn task", label, len(first), outputs)]
-        )
+        if label is None:
+            labels = []
+        else:
+            labels = [inputs.checked_label("the y of a drawn task", label, len(first), outputs)]
         self.dimension = first.shape[1]
         self._start = inputs.checked_start(
             start, self.dimension, labels[0].shape[1] if labels else outputs
@@ -176,7 +175,7 @@ class SampledLaw(LoopLaw):
         return self.sample(_TASKS_TO_JUDGE)._zeros(RANDOM, quantity, horizons)
 
     def _needs_sample(self, *args: object, **options: object) -> NoReturn:
-        """Not known exactly for a sampled law; ask the finite law that `sample` gives."""
+        """Raise a TypeError, since only the finite law from `sample` has exact answers."""
         raise TypeError(
             "a SampledLaw has no exact answers: estimate them with law.sample(count, seed=…), "
             "which is a FiniteLaw, or with simulate(law, horizons)"

@@ -11,8 +11,9 @@ from spectral_forgetting.laws.axial import AxialLaw, Shape, orthonormalised
 
 
 class SharedNullSpike(AxialLaw):
-    """Uniform tasks of the given rank, each made blind to the target with probability `alpha`.
+    """The paper's spike family, whose tasks are blind to the target with probability `alpha`.
 
+    The target is the first axis, and the tasks are otherwise uniform among those of this rank.
     With alpha = 0 this is the isotropic law of Remark 4.5.
     """
 

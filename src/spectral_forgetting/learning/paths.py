@@ -169,10 +169,8 @@ class Paths:
         precision = data.precision.pooled(data.drawn)  # a function may stack any of the rows
         views = []
         for index, seed in enumerate(self._seeds):
-            tasks, error = (
-                Pairs(self.tasks_of(index), data),
-                partial(self.distance_to_solution, index),
-            )
+            tasks = Pairs(self.tasks_of(index), data)
+            error = partial(self.distance_to_solution, index)
             views.append(Path(tasks, seed, self.steps, precision, error))
         return views
 

@@ -177,7 +177,10 @@ class ExactFit(LinearUpdate):
 
 @dataclass(frozen=True)
 class Ridge(LinearUpdate):
-    """Minimise the task's loss plus penalty·‖w − w_old‖². A schedule gives penalty(t, k)."""
+    """Minimise the task's loss plus penalty·‖w − w_old‖².
+
+    The penalty may be a schedule: a function of the step t and the run's length k.
+    """
 
     penalty: float | Schedule
     reads_curvatures = True
@@ -217,9 +220,9 @@ class Ridge(LinearUpdate):
 
 @dataclass(frozen=True)
 class GradientSteps(LinearUpdate):
-    """So many steps of gradient descent on the task's loss, which is a mean over its rows.
+    """Take so many steps of gradient descent on the task's loss, which is a mean over its rows.
 
-    Either setting may be a function of (t, k).
+    Either setting may be a schedule: a function of the step t and the run's length k.
     """
 
     steps: int | Schedule
@@ -266,7 +269,7 @@ class GradientSteps(LinearUpdate):
 
 @dataclass(frozen=True)
 class Relaxed(LinearUpdate):
-    """This share of the exact fit's step, under 2. It may be a function of (t, k)."""
+    """Take the exact fit's step times a factor under 2, which may be a schedule factor(t, k)."""
 
     factor: float | Schedule
 

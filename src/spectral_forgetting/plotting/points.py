@@ -29,9 +29,10 @@ def coloured(summary: SweepSummary) -> list[SweepPoint]:
 def point_keys(summary: SweepSummary) -> list[Line2D]:
     points, keys = coloured(summary), []
     values, name = [point.value for point in points], points[0].parameter
-    prefix = (
-        f"{style.plain(shortened(SYMBOLS.get(name, name), 16))} = " if is_numeric(values) else ""
-    )
+    if is_numeric(values):
+        prefix = f"{style.plain(shortened(SYMBOLS.get(name, name), 16))} = "
+    else:
+        prefix = ""
     for index, (point, text) in enumerate(
         zip(points, words.of_values(values, {}, 30), strict=True)
     ):

@@ -94,9 +94,9 @@ def line(axes: Axes, x: ArrayLike, y: Floats, **style: Any) -> None:
 
 
 def few_paths_key(hollow: ArrayLike) -> list[Line2D]:
-    return (
-        [key("rests on a few paths", marker="o", markerfacecolor="white")] if np.any(hollow) else []
-    )
+    if np.any(hollow):
+        return [key("rests on a few paths", marker="o", markerfacecolor="white")]
+    return []
 
 
 def plain(text: str) -> str:

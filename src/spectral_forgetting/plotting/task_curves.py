@@ -66,10 +66,8 @@ def draw(analysis: Analysis) -> Figure:
 
 
 def _keys(index: int, found: Findings) -> list[Line2D]:
-    methods, name = (
-        {found.part(q, "method") for q in found.quantities},
-        style.plain(shortened(found.order, 16)),
-    )
+    methods = {found.part(q, "method") for q in found.quantities}
+    name = style.plain(shortened(found.order, 16))
     keys = []
     if "exact" in methods:
         look = _ONE_PATH if found.order != RANDOM.name else {"linewidth": 1.2}

@@ -43,9 +43,10 @@ def pose(source: str, given: dict[str, Any], measured: list[str]) -> Posed:
             return value
         return with_values(value, code.function(value), role, given)
 
-    order = (
-        "random" if "order" in parameters else resolved(arguments.pop("order", "random"), "order")
-    )
+    if "order" in parameters:
+        order = "random"
+    else:
+        order = resolved(arguments.pop("order", "random"), "order")
     if "seed" not in parameters:
         arguments.pop("seed", None)
 
