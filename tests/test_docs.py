@@ -4,23 +4,27 @@ import doctest
 import json
 import re
 import shlex
+import subprocess
+import sys
 from collections import Counter
 from importlib import import_module
 
+import numpy as np
 import pytest
 import typer
 from checkouts import FORGETTING, REFERENCE, ROOT
 
+import spectral_forgetting
 from spectral_forgetting import cli
 from spectral_forgetting.analysis.analyze import Analysis
 from spectral_forgetting.analysis.scores import Scores
 from spectral_forgetting.summaries.summary import SweepPoint
 from spectral_forgetting.sweeps.config.settings import Config
-from spectral_forgetting.sweeps.config.sweep import Sweep
+from spectral_forgetting.sweeps.config.sweep import FigureKeys, Sweep
 
 PAGES = {
     path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8")
-    for pattern in ("README.md", "docs/*.md", "examples/*/README.md")
+    for pattern in ("README.md", "CHANGELOG.md", "docs/*.md", "examples/*/README.md")
     for path in sorted(ROOT.glob(pattern))
 }
 MANUAL = "\n".join(PAGES.values())
@@ -50,6 +54,7 @@ def test_python_examples_print_what_is_shown(page, monkeypatch):
 )
 def test_commands_are_planned_or_run(fresh, command):
     """The workflow's own tests run each kind of job, so here its commands need only be planned."""
+    (fresh.path / "my.yaml").write_text(blocks("yaml")[0], encoding="utf-8")
     if command.startswith("forgetting analyze"):
         assert "Floor: forgetting" in run(fresh, command)
     elif command.startswith("forgetting train"):
@@ -60,28 +65,55 @@ def test_commands_are_planned_or_run(fresh, command):
         assert "This was a dry-run" in run(fresh, shlex.join(words))
 
 
+@pytest.mark.parametrize("block", [b for b in blocks("yaml") if b.startswith("sweeps:")], ids=len)
+def test_a_config_that_is_saved_as_shown_gives_its_figure(fresh, block):
+    (fresh.path / "my.yaml").write_text(block, encoding="utf-8")
+    name = block.split()[1].rstrip(":")
+    fresh.snakemake(name, "--configfile", "my.yaml")
+    assert fresh.read(f"figures/{name}.png").startswith(b"\x89PNG")
+
+
 def test_the_sweeps_shown_are_the_gallerys():
     overlay = (ROOT / "examples/neighbours/sweeps.yaml").read_text(encoding="utf-8")
-    in_the_readme, *in_the_gallery = blocks("yaml")
-    assert in_the_readme in in_the_gallery
+    in_the_gallery = [block for block in blocks("yaml") if block.startswith(" ")]
+    assert blocks("yaml")[0].removeprefix("sweeps:\n") in in_the_gallery
     assert overlay.endswith("sweeps:\n" + "\n".join(in_the_gallery))
 
 
-def test_the_tutorials_accuracies_are_the_commands(train):
-    rows = re.findall(r"\| (?:`(--.*)`|Nothing.*) \| ([\d.]+%) \|", PAGES["docs/analyze.md"])
-    files = [ROOT / "examples/digits/train.csv", "--test", ROOT / "examples/digits/test.csv"]
-    assert len(rows) == 4
+def test_the_tutorials_accuracies_are_the_commands(train, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    page = PAGES["docs/train.md"]
+    rows = re.findall(r"\| (?:`(--.*)`|Nothing.*) \| ([\d.]+%) \|", page)
+    files = {"path": "examples/digits/plain_train.csv", "test": "examples/digits/plain_test.csv"}
+    arguments = files["path"], "--test", files["test"], "--classes-per-task=2"
+    assert len(rows) == 3
     for flags, shown in rows:
-        flags = [ROOT / flag if ".py:" in flag else flag for flag in flags.split()]
-        assert f"Average accuracy: {shown}" in train.text(*map(str, files + flags), "--classes")
+        assert f"Average accuracy: {shown}" in train.text(*arguments, *flags.split())
+
+    law = spectral_forgetting.load_tasks(**files, classes_per_task=2, replay=20)
+    found = np.array(
+        [spectral_forgetting.train(law, seed=n).accuracies[-1].mean() for n in range(20)]
+    )
+    assert (
+        f"mean of {found.mean():.1%} and a standard deviation of {100 * found.std(ddof=1):.1f}"
+        in page
+    )
+    assert f"from {found.min():.0%} to {found.max():.0%}" in page
 
 
 def test_the_tutorials_figure_can_be_drawn(fresh):
     (fresh.path / "examples/digits/all_digits.csv").write_text(
         "task,y,a,b\n" + "".join(f"{digit},{digit % 2},1,{digit}\n" for digit in range(10))
     )
-    fresh.python("examples/digits/orders_and_ridge.py", "digits.png")
-    assert fresh.read("digits.png").startswith(b"\x89PNG")
+    fresh.snakemake("digits", "--configfile", "examples/digits/sweeps.yaml")
+    assert fresh.read("figures/digits.png").startswith(b"\x89PNG")
+
+
+def test_the_api_reference_has_every_public_name_and_what_it_inherits(tmp_path):
+    subprocess.run([sys.executable, ROOT / "docs/api.py", tmp_path / "api.html"], check=True)
+    page = (tmp_path / "api.html").read_text(encoding="utf-8")
+    for name in [*spectral_forgetting.__all__, "SharedNullSpike.rate", "Path.error"]:
+        assert re.search(rf'id="{name}"(?:(?! id=).)*class="docstring"', page, re.DOTALL), name
 
 
 def test_each_limit_is_its_owners():
@@ -105,7 +137,8 @@ def test_make_targets_exist():
 
 @pytest.mark.parametrize("page", PAGES)
 def test_links_lead_somewhere(page):
-    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[page]):
+    text = re.sub(r"```math.*?```|\$[^$\n]*\$", "", PAGES[page], flags=re.DOTALL)
+    for file, anchor in re.findall(r'(?:\]\(|src=")(?!http)([^)#"]*)#?([^)"]*)[)"]', text):
         target = (ROOT / page).parent / file if file else ROOT / page
         assert target.exists()
         if anchor:
@@ -137,11 +170,15 @@ def test_every_key_field_and_option_is_in_the_reference():
     any_quantity = re.compile(r"forgetting|mean_loss|squared_error|test_loss|task_losses(?=_)")
     fields = [any_quantity.sub("Q", name) for name in Analysis.model_fields]
     fields = [f"Q_{name}" if f"Q_{name}" in fields else name for name in fields]
+    keys_of_a_sweep = Sweep.model_fields | FigureKeys.model_fields
     names = {
         "docs/configuration.md": keys,
-        "docs/sweeps.md": [field.alias or name for name, field in Sweep.model_fields.items()],
+        "docs/sweeps.md": [field.alias or name for name, field in keys_of_a_sweep.items()],
         "docs/results.md": SweepPoint.model_fields,
-        "docs/analyze.md": [*fields, *Scores.__annotations__, *options],
+        "docs/analyze.md": fields,
+        "docs/train.md": Scores.__annotations__,
     }
     for page, wanted in names.items():
         assert [name for name in wanted if f"`{name}" not in PAGES[page]] == []
+    on_the_commands = "".join(PAGES[f"docs/{name}.md"] for name in ("analyze", "train", "files"))
+    assert [name for name in options if f"`{name}" not in on_the_commands] == []
