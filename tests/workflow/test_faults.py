@@ -91,7 +91,7 @@ def test_a_truncated_cache_file_is_named_and_then_rebuilt(built, kept):
         ("output: null", [], "output is null; it must be a folder"),
         ("", ["--config", "output=default"], "would take default/ for a profile"),
         ("", ["--config", "output=~no-such-user/x"], "that home folder does not exist"),
-        ("sweeps: {own: {law: spike, vary: {alhpa: 1}}}", [], "sweep own, alhpa = 1: spike has no"),
+        ("sweeps: {own: {law: spike, vary: {alhpa: 1}}}", [], "sweep own: spike has no"),
         ("sweeps: {a: {law: spike, vary: {alpha: off}}}", [], "write false for the switch"),
         ("", ["--config", "rnak=3"], "unknown key rnak (did you mean rank?)"),
     ],

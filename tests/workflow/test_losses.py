@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 from checkouts import FORGETTING, ROOT
+from matplotlib.figure import Figure
 
 
 @pytest.mark.parametrize(
@@ -20,7 +21,7 @@ def test_a_users_own_file_stops_the_run(fresh, name):
 
 
 def test_a_figure_that_the_user_replaced_is_not_drawn_over(built):
-    shutil.copy(ROOT / "docs/digits.png", built.path / "figures/figure1.png")
+    Figure().savefig(built.path / "figures/figure1.png")
     assert "would write over figures/figure1.png" in built.refused()
 
 

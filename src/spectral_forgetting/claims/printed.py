@@ -1,7 +1,7 @@
 """The formulas that the claims put to the test, one function each.
 
 They are the paper's, but for the corrections that say so. Those that the library also uses are
-in theory/bounds.py and theory/surrogate.py.
+in the package's bounds.py, and those of Appendix C are in surrogate_bounds.py.
 """
 
 import math

@@ -45,7 +45,8 @@ def minutes_by_method(
         # A basis takes some vectors for each decade between the largest and the smallest gain.
         vectors = min(10 + 32 * -math.log10(min(least_gain, 1)), 200)
         each = vectors * (application + 30 * vectors * span**2 + 60 * CALL)
-        operations[REDUCED_BASIS] = stepping + (moments + 1) * each
+        bases = moments + 1 + (not problem.is_consistent)
+        operations[REDUCED_BASIS] = stepping + bases * each
     if least_gain is not None and span <= MAX_DENSE_SPAN:
         modes = span * (span + 1) / 2
         terms = quantity.looks_back * (
@@ -68,7 +69,10 @@ def minutes_of_paths(problem: Problem, order: Order, last: int, paths: int) -> f
     calls = 40 + 15 * (min(len(problem.batches), group) + (rank > 1) * min(tasks, group))
     step = (problem.outputs + 1) * problem.span * (150 + 5 * rank)
     copying = min(last, tasks) + (not order.is_independent) * tasks
-    return paths * last * (step + copying + 3000 + calls * CALL / group) / MINUTE
+    stepping = last * (step + copying + 3000 + calls * CALL / group)
+    # Some twenty times, a path is measured on the rows of the tasks that it has met.
+    measuring = 40 * problem.outputs * problem.span * rank * min(last, tasks)
+    return paths * (stepping + measuring) / MINUTE
 
 
 def application_of_s(problem: Problem) -> float:

@@ -75,7 +75,8 @@ def in_words(kinds: set[str]) -> list[str]:
     """Explain these kinds of mark. Exact and sampled ones need that only beside each other."""
     sentences = []
     if {_EXACT, _BARS} <= kinds:
-        sentences.append("Values with error bars are sampled (± 1 s.e.); the rest are exact.")
+        marks = "Dashed lines and values" if _DASHED in kinds else "Values"
+        sentences.append(f"{marks} with error bars are sampled (± 1 s.e.); the rest are exact.")
     elif {_EXACT, _DASHED} <= kinds:
         sentences.append("Solid lines are exact; dashed ones are sampled (± 1 s.e.).")
     return sentences + [remark for kind, remark in _REMARKS.items() if kind in kinds]
