@@ -43,7 +43,7 @@ def minutes_by_method(
     stepping = last * application if is_stepped else 0
     if least_gain is not None:
         # A basis takes some vectors for each decade between the largest and the smallest gain.
-        vectors = min(10 + 32 * -math.log10(min(least_gain, 1)), 200)
+        vectors = min(6 + 34 * -math.log10(min(least_gain, 1)), 200)
         each = vectors * (application + 30 * vectors * span**2 + 60 * CALL)
         bases = moments + 1 + (not problem.is_consistent)
         operations[REDUCED_BASIS] = stepping + bases * each
