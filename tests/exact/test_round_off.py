@@ -43,6 +43,20 @@ def test_nearly_orthogonal_and_nearly_parallel_tasks(tilt, second, target):
             assert np.isfinite(curve.log10).all()
 
 
+@pytest.mark.parametrize("solver", [ALL_MODES, REDUCED_BASIS])
+def test_runs_do_not_share_the_round_off_of_levels_that_nearly_tie(solver):
+    """F is a small difference of two modes here, so it is off by a whole number of last digits."""
+    shown = 0
+    for tilt in np.geomspace(5e-6, 3e-4, 100):
+        tasks = [[3, 4], [4, -3 + tilt]]
+        with solved_by(solver):
+            curve = FiniteLaw(tasks, [4, -3]).forgetting([5000])
+        errors = relative_errors(curve, long_decimal_log10(tasks, [4, -3], [5000]))
+        assert not np.any(errors > curve.relative_error)
+        shown += np.isfinite(errors).sum()
+    assert shown > 0
+
+
 def test_a_target_that_is_nearly_all_hidden_is_not_taken_for_a_hidden_one():
     tasks = [[1, 0, 0], [1, 1, 0]]
     assert FiniteLaw(tasks, [0, 0, 1]).forgetting([2]).values == 0

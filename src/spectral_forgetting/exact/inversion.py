@@ -42,9 +42,10 @@ class Transforms:
         # The coarse and the fine curve cross here and there, so they are compared at three places.
         nearby = np.ceil(np.outer([1, 0.8, 0.6], horizons)).astype(np.int64)
         ks, places = np.unique(nearby, return_inverse=True)
-        (fine, coarse), round_off, log10_unit = self._invert(ks)
+        approximations, round_off, log10_unit = self._invert(ks)
+        fine, coarse = approximations[0], approximations[1:]
         with np.errstate(divide="ignore", invalid="ignore"):
-            distances = np.nan_to_num(np.abs(coarse / fine - 1), nan=np.inf)
+            distances = np.nan_to_num(np.abs(coarse / fine - 1), nan=np.inf).max(axis=0)
         if self.looks_back:  # F(1) can be a true 0, which says nothing of its neighbours
             places = np.where(nearby == 1, places[0], places)
         own = places[0]

@@ -35,7 +35,8 @@ def judge(
     `drift` is the share by which the last digits of a rate move a decaying value at each step.
     """
     # Two runs may agree on those last digits by chance, so this much is always counted.
-    least = (_LAST_DIGITS + drift * horizons) * np.abs(values.scaled) + TINY
+    drifted = drift * horizons * np.abs(values.scaled)
+    least = drifted + _LAST_DIGITS * np.abs(values.scaled) + TINY
     values = replace(values, truncation=values.truncation + least)
     if not values.resolved(horizons).all():
         values = values.zero_where(zeros())
@@ -43,7 +44,7 @@ def judge(
     if np.any(could_resolve & ~values.resolved(horizons)):
         others = [mirror(seed).at_scale(values.log10_scale) for seed in range(1, MIRRORS + 1)]
         distance = np.max([np.abs(other.scaled - values.scaled) for other in others], axis=0)
-        measured = distance + _SAFETY * np.maximum(distance - least, 0)
+        measured = distance + _SAFETY * np.maximum(distance - drifted, 0)
         values = replace(values, round_off=np.fmin(values.round_off, measured))
     return values
 

@@ -15,6 +15,7 @@ MAX_BASIS = 400
 # A basis has residuals this many times smaller than those of its coarse part.
 _REFINEMENT = 5
 _CONVERGED = 1e-13  # a relative residual that is round-off
+_DISTURBED_COPIES = 3  # since one disturbance can be harmless by chance
 _GOLDEN_RATIO = (np.sqrt(5) - 1) / 2
 
 # Takes shifts. Gives a packed matrix for each of them, or one for them all.
@@ -27,7 +28,7 @@ Apply = Callable[[Floats], tuple[Floats, Floats]]
 class Modes:
     """An orthonormal basis of packed matrices, and the Ritz pairs of T in it.
 
-    A reduced basis gives two approximations: from all of it, and from its coarse part alone.
+    A reduced basis gives several approximations: from all of it, and then from its coarse part.
     """
 
     basis: Floats
@@ -48,11 +49,15 @@ class Modes:
         return times_real(times_real(sources, self.vectors) / divisors, self.vectors.mT)
 
 
-def all_modes(apply: Apply, count: int) -> Modes:
-    """Diagonalise T, which has so many dimensions."""
-    images, couplings = apply(np.eye(count))
+def all_modes(apply: Apply, diagonal: Floats, rng: np.random.Generator | None) -> Modes:
+    """Diagonalise T, whose entries have the sizes of the packed D. A mirror gives `rng`."""
+    images, couplings = apply(np.eye(len(diagonal)))
     # LAPACK keeps the digits of small entries if it meets them last.
-    gaps, vectors = np.linalg.eigh(images.T[::-1, ::-1])
+    matrix, root = images.T[::-1, ::-1], np.sqrt(diagonal[::-1])
+    if rng:
+        gaps, vectors = _disturbed_pairs(matrix, np.outer(root, root), rng)
+    else:
+        gaps, vectors = np.linalg.eigh(matrix)
     basis = vectors[::-1].T.copy()
     return Modes(basis, np.tensordot(basis, couplings, axes=1), gaps[None], None)
 
@@ -141,15 +146,28 @@ def times_real(rows: Floats, real: Floats) -> Floats:
 
 
 def _ritz_pairs(projected: Floats, coarse: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """Diagonalise the whole matrix, and its leading block padded with zeros.
-
-    The block is disturbed by a little more than its round-off, which the two would otherwise share.
-    That shows where round-off mixes modes that nearly tie.
-    """
-    gaps, vectors = np.ones((2, len(projected))), np.zeros((2, *projected.shape))
+    """Diagonalise the whole matrix, and disturbed copies of its leading block padded with zeros."""
+    projected = np.triu(projected) + np.triu(projected, 1).T
+    count = 1 + _DISTURBED_COPIES
+    gaps, vectors = np.ones((count, len(projected))), np.zeros((count, *projected.shape))
     gaps[0], vectors[0] = np.linalg.eigh(projected, "U")
-    block = projected[:coarse, :coarse] + 4 * EPS * rng.standard_normal((coarse, coarse))
-    gaps[1, :coarse], vectors[1, :coarse, :coarse] = np.linalg.eigh(block, "U")
+    blocks = np.array([projected[:coarse, :coarse]] * _DISTURBED_COPIES)
+    gaps[1:, :coarse], vectors[1:, :coarse, :coarse] = _disturbed_pairs(blocks, 1, rng)
+    return gaps, vectors
+
+
+def _disturbed_pairs(
+    matrix: Floats, sizes: Floats | float, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """Diagonalise after moving the entries, which have these sizes, by a little over round-off.
+
+    Round-off has only a few ways to part or mix modes that nearly tie, so two runs would often
+    share that error. The smallest gap is not moved, since ρᵏ would magnify that k times.
+    """
+    noise = 4 * EPS * sizes * rng.standard_normal(matrix.shape)
+    gaps, vectors = np.linalg.eigh(matrix + noise)
+    slowest = vectors[..., :1]
+    gaps[..., 0] = (slowest.mT @ matrix @ slowest)[..., 0, 0]
     return gaps, vectors
 
 

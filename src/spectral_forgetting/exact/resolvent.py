@@ -73,7 +73,8 @@ class Resolvent:
 
     @cached_property
     def all_modes(self) -> Modes:
-        return all_modes(self._apply, len(self._eigen.diagonal))
+        rng = np.random.default_rng([self._seed, 1]) if self._seed else None
+        return all_modes(self._apply, self._eigen.diagonal, rng)
 
     def terms_in_all_modes(self, losses: Losses) -> Iterator[Term]:
         """Expand each task's loss in the modes, so that there are as many terms for any number."""
