@@ -1,6 +1,7 @@
-"""Starting a run from the Snakefile. This file alone uses attributes of Snakemake's `workflow`.
+"""Starting a run from the Snakefile. This file alone uses what Snakemake does not document.
 
-Snakemake documents none of the four: `modifier`, `current_basedir`, `rundir`, `config_settings`.
+That is four attributes of `workflow`: `modifier`, `current_basedir`, `rundir` and
+`config_settings`. It is also the command with which `script:` starts Python.
 """
 
 import pickle
@@ -8,6 +9,8 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+
+from snakemake.script import PythonScript, ScriptBase
 
 from spectral_forgetting.files import replacing, require_writable
 from spectral_forgetting.sweeps import outputs
@@ -29,6 +32,7 @@ def is_a_module(workflow: Any) -> bool:
 
 def start(workflow: Any, given: Mapping[str, Any]) -> Run:
     """Read the config, and try every law. A mistake ends the run here, with one line."""
+    PythonScript._execute_cmd = _with_python_quoted
     if _SNAPSHOT in given:
         return pickle.loads(Path(given[_SNAPSHOT]).read_bytes())
     home = Path(str(workflow.current_basedir))
@@ -46,6 +50,11 @@ def start(workflow: Any, given: Mapping[str, Any]) -> Run:
     except (OSError, ValueError) as error:
         sys.exit(f"Config error: {printable(str(error))}")
     return run
+
+
+def _with_python_quoted(script: Any, command: str, **options: Any) -> Any:
+    """Run a script's command. Snakemake 9.27 fails if the path of Python holds a space."""
+    return ScriptBase._execute_cmd(script, command.replace("{py_exec}", "{py_exec:q}"), **options)
 
 
 def _read_config(home: Path, typed: CommandLine, snakemakes: Any) -> Config:
