@@ -1,5 +1,6 @@
 """A user's own update, order and quantity, in the plain loop."""
 
+import gc
 import runpy
 import tracemalloc
 
@@ -204,14 +205,17 @@ def test_a_function_that_changes_its_arguments_harms_nothing():
 
 
 def test_a_finished_path_leaves_only_its_share_of_a_blocks_sums():
+    """Blocks that are kept one by one take 250 bytes a path. Python's free lists add some 40."""
+
     def peak_bytes(paths):
+        gc.collect()  # empties those lists, so that earlier tests do not matter
         tracemalloc.start()
         simulate(FiniteLaw(ROWS, TARGET), [1], paths, method="literal", quantity="mean_loss")
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return peak
 
-    assert peak_bytes(8400) - peak_bytes(400) < 8000 * 20
+    assert peak_bytes(8400) - peak_bytes(400) < 8000 * 100
 
 
 def at_step_3(wrong, right):
