@@ -79,7 +79,8 @@ def application_of_s(problem: Problem) -> float:
     """Count the operations that one application of S is worth."""
     size, total = problem.span + problem.outputs, 100.0 * problem.span**2
     for batch in problem.batches:
-        total += len(batch.numbers) * batch.rank * size * (4 * size + 4 * batch.rank + 150)
+        products = 4 * min(batch.rank * (batch.rank + size), size**2)
+        total += len(batch.numbers) * size * (products + 150 * batch.rank)
         total += 20 * size**2 + 15 * CALL
     return total
 

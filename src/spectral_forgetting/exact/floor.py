@@ -2,14 +2,15 @@
 
 import numpy as np
 
+from spectral_forgetting.curve import Floats
 from spectral_forgetting.exact.eigenbasis import Eigenbasis
 from spectral_forgetting.exact.inversion import ROUND_OFF, round_off_of_a_floor
 from spectral_forgetting.learning.losses import Losses
 from spectral_forgetting.values import Values
 
 
-def floor(eigen: Eigenbasis, losses: Losses) -> Values:
-    """Compute each loss in the long run, where T(A) = 0 and the identity's block stays as it is."""
+def settled_moment(eigen: Eigenbasis) -> Floats:
+    """Compute E[zzᵀ] in the long run, where T(A) = 0 and the identity's block stays as it is."""
     problem, span = eigen.problem, eigen.span
     size = span + problem.outputs
     operator = eigen.operator_on(size)
@@ -17,7 +18,12 @@ def floor(eigen: Eigenbasis, losses: Losses) -> Values:
     columns = np.vstack([mean, np.eye(problem.outputs)])
     moment = eigen.unpack(eigen.solve(eigen.pack(operator.from_columns(columns))), size)
     moment[:, span:], moment[span:] = columns, columns.T
+    return moment
 
+
+def floor(eigen: Eigenbasis, moment: Floats, losses: Losses) -> Values:
+    """Compute each loss from the settled moment, with a bound on its round-off."""
+    problem, span = eigen.problem, eigen.span
     values = Losses(eigen.turned(losses.rows), losses.heights, span).of_moment(moment)
     gap = min(eigen.eigenvalues[-1] / eigen.condition, 0.5)
     norms = problem.task_condition * losses.traces

@@ -5,6 +5,7 @@ solution, M is the paper's P.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -48,7 +49,7 @@ class Operator:
             batches.append(Steps(batch.numbers, left, right))
         return cls(problem.data.probabilities, batches)
 
-    @property
+    @cached_property
     def adjoint(self) -> Self:
         """The operator that takes a loss after the step to that loss before it."""
         return replace(self, batches=[Steps(b.numbers, b.right, b.left) for b in self.batches])
@@ -67,7 +68,12 @@ class Operator:
     def decrease(self, matrix: Floats) -> Floats:
         """Compute T(A) = A − S(A) with no subtraction, so that a small gap keeps its digits."""
         half = np.zeros_like(matrix)
-        for numbers, left, right in self.batches:
+        for (numbers, left, right), whole in zip(self.batches, self._whole_steps, strict=True):
+            if whole is not None:
+                seen = times(whole, matrix)
+                seen -= seen @ whole.mT / 2
+                half += np.tensordot(self.weights[numbers], seen, 1)
+                continue
             seen = times(right, matrix)
             if right.shape[1] == 1:  # matmul is slow on many single rows
                 seen -= np.vecdot(seen, right)[..., None] / 2 * left
@@ -76,6 +82,14 @@ class Operator:
             seen *= self.weights[numbers, None, None]
             half += flat(left).T @ flat(seen)
         return half + half.T
+
+    @cached_property
+    def _whole_steps(self) -> list[Floats | None]:
+        """Each I − M of the batches whose rank is so high that its factors would be more work."""
+        return [
+            left.mT @ right if is_nearly_square(*right.shape[1:]) else None
+            for _, left, right in self.batches
+        ]
 
     def mean_decrease(self, size: int) -> Floats:
         """Compute Σ weightⱼ·(I − Mⱼ). Its span × span block is Λ."""
@@ -95,6 +109,11 @@ class Operator:
             moved = left.mT @ real_times(right, halved) - columns
             half += np.tensordot(moved, pushes, ([0, 2], [0, 2]))
         return half + half.T
+
+
+def is_nearly_square(rank: int, size: int) -> bool:
+    """Whether two products of square matrices are less work than four with `rank` rows."""
+    return rank * (rank + size) > size**2
 
 
 def gains_of(problem: Problem, t: int = 1, k: int = 1) -> list[Floats]:

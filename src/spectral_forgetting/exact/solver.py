@@ -9,7 +9,7 @@ from spectral_forgetting.curve import Floats, Ints, Progress, no_progress
 from spectral_forgetting.exact import costs
 from spectral_forgetting.exact.contour import decades_of
 from spectral_forgetting.exact.eigenbasis import Eigenbasis
-from spectral_forgetting.exact.floor import floor
+from spectral_forgetting.exact.floor import floor, settled_moment
 from spectral_forgetting.exact.gap import TopMode, top_mode
 from spectral_forgetting.exact.inversion import LEAST_TRUNCATION, Transforms
 from spectral_forgetting.exact.one_path import one_path
@@ -105,8 +105,12 @@ class Solver:
         values, targets = worst_targets(self.problem, order, horizons, progress, eigen)
         return in_users_units(self.problem, FORGETTING, values), targets
 
+    @cached_property
+    def _settled_moment(self) -> Floats:
+        return settled_moment(self.eigen)
+
     def floor(self, quantity: Quantity) -> Values:
-        values = floor(self.eigen, losses_for(self.problem, quantity))
+        values = floor(self.eigen, self._settled_moment, losses_for(self.problem, quantity))
         return in_users_units(self.problem, quantity, values)
 
     def resolvent(self, has_identity: bool, decades: int, tolerance: float | None) -> Resolvent:
