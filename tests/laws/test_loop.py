@@ -205,17 +205,21 @@ def test_a_function_that_changes_its_arguments_harms_nothing():
 
 
 def test_a_finished_path_leaves_only_its_share_of_a_blocks_sums():
-    """Blocks that are kept one by one take 250 bytes a path. Python's free lists add some 40."""
+    def empty_free_lists(done, total):
+        """Python keeps freed objects for reuse, and the peak would count them."""
+        gc.collect()
 
     def peak_bytes(paths):
-        gc.collect()  # empties those lists, so that earlier tests do not matter
+        law = FiniteLaw(ROWS, TARGET)
+        gc.freeze()  # so that each collection is quick
         tracemalloc.start()
-        simulate(FiniteLaw(ROWS, TARGET), [1], paths, method="literal", quantity="mean_loss")
+        simulate(law, [1], paths, method="literal", quantity="mean_loss", progress=empty_free_lists)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
+        gc.unfreeze()
         return peak
 
-    assert peak_bytes(8400) - peak_bytes(400) < 8000 * 100
+    assert peak_bytes(8400) - peak_bytes(400) < 8000 * 20
 
 
 def at_step_3(wrong, right):
