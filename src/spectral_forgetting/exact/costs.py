@@ -79,6 +79,7 @@ def application_of_s(problem: Problem) -> float:
     """Count the operations that one application of S is worth."""
     size, total = problem.span + problem.outputs, 100.0 * problem.span**2
     for batch in problem.batches:
+        # The operator applies a step by its factors or as a whole matrix, whichever is cheaper.
         products = 4 * min(batch.rank * (batch.rank + size), size**2)
         total += len(batch.numbers) * size * (products + 150 * batch.rank)
         total += 20 * size**2 + 15 * CALL

@@ -85,11 +85,14 @@ class Operator:
 
     @cached_property
     def _whole_steps(self) -> list[Floats | None]:
-        """Each I − M of the batches whose rank is so high that its factors would be more work."""
-        return [
-            left.mT @ right if is_nearly_square(*right.shape[1:]) else None
-            for _, left, right in self.batches
-        ]
+        """For each batch, its matrices I − M, or None where the factors are cheaper to apply."""
+        steps: list[Floats | None] = []
+        for _, left, right in self.batches:
+            _, rank, size = right.shape
+            # Whole matrices take two square products, and factors take four with `rank` rows.
+            is_cheaper = size**2 < rank * (rank + size)
+            steps.append(left.mT @ right if is_cheaper else None)
+        return steps
 
     def mean_decrease(self, size: int) -> Floats:
         """Compute Σ weightⱼ·(I − Mⱼ). Its span × span block is Λ."""
@@ -109,11 +112,6 @@ class Operator:
             moved = left.mT @ real_times(right, halved) - columns
             half += np.tensordot(moved, pushes, ([0, 2], [0, 2]))
         return half + half.T
-
-
-def is_nearly_square(rank: int, size: int) -> bool:
-    """Whether two products of square matrices are less work than four with `rank` rows."""
-    return rank * (rank + size) > size**2
 
 
 def gains_of(problem: Problem, t: int = 1, k: int = 1) -> list[Floats]:
